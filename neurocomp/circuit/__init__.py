@@ -1,0 +1,1 @@
+"""The circuit: kinds of automata, the graph, the builder and the dual."""

@@ -1,0 +1,212 @@
+"""A circuit: a graph of automata, and the names by which people know its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurocomp import display
+from neurocomp.arrays import Floats, Indices, Mask, Shape
+from neurocomp.circuit.graph import FIRING_KINDS, Graph, Kind, Wires
+from neurocomp.errors import CircuitError, DataError, suggestion
+
+if TYPE_CHECKING:
+    import networkx
+
+
+def cycle_name(cycle: int) -> str:
+    return ("forward", "backward", "back_back")[cycle] if cycle < 3 else f"dual_{cycle}"
+
+
+class Role(StrEnum):
+    INPUT = "input"
+    TARGET = "target"
+    PARAM = "param"
+    SIGNAL = "signal"
+    """Feeds μ into a dual cycle."""
+
+
+class Source(NamedTuple):
+    """A named array of sources."""
+
+    role: Role
+    automata: Indices
+    has_value: bool
+
+    @property
+    def shape(self) -> Shape:
+        return self.automata.shape
+
+
+class Dual(NamedTuple):
+    """What one application of the dual has added."""
+
+    primal: Circuit
+    derivatives: Mapping[str, Wires]
+    """What arrives at each wanted source."""
+    signals: Wires
+    """For each automaton of the earlier cycles: where its μ arrives, or NONE."""
+    feeds: Mapping[str, str]
+    """If μ is fed from outside: the name of the source that feeds each differentiated array."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Circuit:
+    graph: Graph
+    sources: Mapping[str, Source]
+    wires: Mapping[str, Wires]
+    """Every named value, sources included."""
+    outputs: tuple[str, ...]
+    loss: str | None
+    """The name of the loss, if one is written."""
+    duals: tuple[Dual, ...] = ()
+    name: str = "circuit"
+    text: str = ""
+    """The circuit file, if it came from one. Banks refer to its lines."""
+    constants: Mapping[str, Floats] = field(default_factory=dict)
+    """The file's ``const`` values, as they were when it was built."""
+
+    def __repr__(self) -> str:
+        return f"<Circuit {self.name!r}: {len(self.graph):,} automata in {', '.join(self.cycle_names)}>"
+
+    @property
+    def cycle_names(self) -> list[str]:
+        return [cycle_name(cycle) for cycle in range(len(self.duals) + 1)]
+
+    @property
+    def forward(self) -> Circuit:
+        """The circuit before any dual."""
+        return self.duals[0].primal if self.duals else self
+
+    @property
+    def objective(self) -> str | None:
+        """The name of E: the loss, or else a single scalar output."""
+        if self.loss is None and len(self.outputs) == 1 and self.wires[self.outputs[0]].automata.size == 1:
+            return self.outputs[0]
+        return self.loss
+
+    def names(self, role: Role) -> tuple[str, ...]:
+        return tuple(name for name, source in self.sources.items() if source.role == role)
+
+    @property
+    def parameters(self) -> dict[str, Floats]:
+        return {name: self.value(name) for name in self.names(Role.PARAM)}
+
+    def source(self, name: str) -> Source:
+        if name not in self.sources:
+            raise DataError(f"The circuit has no source named '{name}'.{suggestion(name, self.sources)}")
+        return self.sources[name]
+
+    def wire(self, name: str) -> Wires:
+        if name not in self.wires:
+            raise CircuitError(f"The circuit has no value named '{name}'.{suggestion(name, self.wires)}")
+        return self.wires[name]
+
+    def value(self, name: str) -> Floats:
+        """What a source holds unless it is fed."""
+        source = self.source(name)
+        if not source.has_value:
+            raise DataError(f"The {source.role} '{name}' has no value. Give it one in the circuit, or feed it.")
+        return np.asarray(self.graph.values[source.automata])
+
+    def fit(self, name: str, value: ArrayLike, *, rows: bool = False) -> Floats:
+        return fitted(value, self.source(name).shape, f"The value of '{name}'", rows=rows)
+
+    def with_values(self, values: Mapping[str, ArrayLike]) -> Circuit:
+        """The same circuit with other values in some of its sources."""
+        held, sources = self.graph.values.copy(), dict(self.sources)
+        for name, value in values.items():
+            held[self.source(name).automata] = self.fit(name, value)
+            sources[name] = sources[name]._replace(has_value=True)
+        duals = tuple(
+            dual._replace(primal=dual.primal.with_values({n: v for n, v in values.items() if n in dual.primal.sources}))
+            for dual in self.duals
+        )
+        return replace(self, graph=replace(self.graph, values=held), sources=sources, duals=duals)
+
+    def renumbered(self, graph: Graph, new_numbers: Indices) -> Circuit:
+        """The same names on a graph into which automata have been inserted."""
+
+        def moved(named: Mapping[str, Wires]) -> dict[str, Wires]:
+            return {name: wires.renumbered(new_numbers) for name, wires in named.items()}
+
+        def moved_signals(signals: Wires) -> Wires:
+            places = new_numbers[: len(signals.automata)]
+            spread = Wires.of(np.full(int(places.max(initial=-1)) + 1, -1))
+            spread.automata[places], spread.signs[places] = signals.renumbered(new_numbers)
+            return spread
+
+        return replace(
+            self,
+            graph=graph,
+            sources={n: s._replace(automata=np.asarray(new_numbers[s.automata])) for n, s in self.sources.items()},
+            wires=moved(self.wires),
+            duals=tuple(
+                d._replace(derivatives=moved(d.derivatives), signals=moved_signals(d.signals)) for d in self.duals
+            ),
+        )
+
+    @cached_property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """The number of automata of each kind in each cycle."""
+        counts = {name: dict.fromkeys((kind.word for kind in FIRING_KINDS), 0) for name in self.cycle_names}
+        totals = np.bincount(
+            self.graph.cycles.astype(int) * len(Kind) + self.graph.kinds, minlength=len(counts) * len(Kind)
+        )
+        for name, row in zip(counts, totals.reshape(-1, len(Kind)).tolist(), strict=True):
+            counts[name] = {kind.word: row[kind] for kind in FIRING_KINDS}
+        return counts
+
+    @cached_property
+    def negating(self) -> Mask:
+        """For each automaton: whether it is a branch point that has to work out the negative of its token."""
+        graph = self.graph
+        negating = np.zeros(len(graph), bool)
+        negating[graph.writers[(graph.signs < 0) & (graph.kinds != Kind.SUMMATOR)[graph.readers]]] = True
+        for dual in self.duals:
+            for wires in dual.derivatives.values():
+                negating[wires.automata[wires.signs < 0]] = True
+        return negating
+
+    def _repr_html_(self) -> str:
+        return display.html(self)
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """The graph of automata. See `neurocomp.circuit.exchange` for the attributes."""
+        from neurocomp.circuit.exchange import to_networkx
+
+        return to_networkx(self.graph, self.cycle_names)
+
+
+def fitted(value: ArrayLike, shape: Shape, subject: str, *, rows: bool = False) -> Floats:
+    """A value in a shape, which a scalar fills. With `rows`, it may have one more, leading, axis."""
+    array = as_numbers(value, subject)
+    if array.shape == shape or (rows and array.ndim and array.shape[1:] == shape):
+        return array
+    if array.ndim == 0:
+        return np.full(shape, array)
+    page = f", or [{', '.join(map(str, ['rows', *shape]))}] for a page" if rows else ""
+    needed = f"the shape {list(shape)}" if shape else "a single number"
+    raise DataError(f"{subject} has the shape {list(array.shape)}, but {needed} is needed{page}.")
+
+
+def as_numbers(value: ArrayLike, subject: str) -> Floats:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "USc" or (array.dtype.kind == "O" and None in array):
+            raise TypeError
+        return np.asarray(array, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise DataError(f"{subject} must be a real number or a rectangular array of them.") from None
+
+
+def joined(arrays: Iterable[Wires]) -> Wires:
+    """Several arrays of wires as one flat array."""
+    parts = [Wires.of(np.empty(0, np.int32)), *arrays]
+    return Wires(*(np.concatenate([array.ravel() for array in column]) for column in zip(*parts, strict=True)))

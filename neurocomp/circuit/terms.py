@@ -1,0 +1,85 @@
+"""Terms: the expressions that converters are written in."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from neurocomp.errors import CircuitError
+
+if TYPE_CHECKING:
+    from neurocomp.circuit.converters import Converter
+
+
+class Term:
+    """A primitive applied to terms, an ``argument`` (`number` is its port) or a ``constant``."""
+
+    __slots__ = ("number", "operands", "primitive")
+    __array_ufunc__ = None
+
+    def __init__(self, primitive: str, *operands: Term | float, number: float = 0.0) -> None:
+        self.primitive = primitive
+        self.operands: tuple[Term, ...] = tuple(map(as_term, operands))
+        self.number = number
+
+    def equals(self, number: float) -> bool:
+        return self.primitive == "constant" and self.number == number
+
+    def convert(self, converter: Converter, *operands: Term | float) -> Term:
+        return converter.formula.substitute([as_term(operand) for operand in operands])
+
+    def __add__(self, other: Term | float) -> Term:
+        return Term("add", self, other)
+
+    def __radd__(self, other: float) -> Term:
+        return Term("add", other, self)
+
+    def __sub__(self, other: Term | float) -> Term:
+        return Term("subtract", self, other)
+
+    def __rsub__(self, other: float) -> Term:
+        return Term("subtract", other, self)
+
+    def __mul__(self, other: Term | float) -> Term:
+        return Term("multiply", self, other)
+
+    def __rmul__(self, other: float) -> Term:
+        return Term("multiply", other, self)
+
+    def __truediv__(self, other: Term | float) -> Term:
+        return Term("divide", self, other)
+
+    def __rtruediv__(self, other: float) -> Term:
+        return Term("divide", other, self)
+
+    def __pow__(self, other: Term | float) -> Term:
+        exponent = as_term(other)
+        # The power rule would give these 0 · infinity at x = 0.
+        if exponent.equals(0):
+            return as_term(1)
+        if exponent.equals(1):
+            return self
+        return Term("square", self) if exponent.equals(2) else Term("power", self, exponent)
+
+    def __rpow__(self, other: float) -> Term:
+        return as_term(other) ** self
+
+    def __neg__(self) -> Term:
+        return Term("negate", self)
+
+    def __pos__(self) -> Term:
+        return self
+
+    def __abs__(self) -> Term:
+        return Term("abs", self)
+
+    def __bool__(self) -> bool:
+        raise CircuitError("A converter cannot branch on its argument; use step, max or min.")
+
+
+def as_term(value: Term | float) -> Term:
+    if isinstance(value, Term):
+        return value
+    try:
+        return Term("constant", number=float(value))
+    except (TypeError, ValueError):
+        raise CircuitError("A converter may use only its own arguments and single numbers.") from None

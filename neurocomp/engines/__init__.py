@@ -1,0 +1,1 @@
+"""The token engine, the compiled engine, and the emulator that drives them."""

@@ -1,0 +1,1 @@
+"""The compiled engine: replays the firings over many rows at a time, in vector lanes."""

@@ -1,0 +1,15 @@
+"""The stated limits. Input past one is refused before the memory is taken."""
+
+from neurocomp.errors import LimitError
+
+AUTOMATA = 30_000_000
+WIRES = 3 * AUTOMATA
+BANKS = 3_000_000
+AXES = 16
+FORMULA_STEPS = 10_000
+TRACED_EVENTS = 5_000_000
+
+
+def require_within(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise LimitError(f"This needs {count:,} {what}; the limit is {limit:,}.")

@@ -1,0 +1,1 @@
+"""Diagrams, the viewer, plots and terminal reports."""
