@@ -1,0 +1,92 @@
+"""From the words on the command line to one command's module."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from neurocomp.errors import OptionError, suggestion
+from neurocomp.views.terminal import table
+
+COMMANDS = {
+    "run": "simulate a circuit: outputs, loss, gradient, back-back and ticks",
+    "check": "verify the first and second derivatives, or mark your own working",
+    "draw": "draw a circuit as SVG, PNG, PDF or DOT",
+    "view": "write one HTML file that plays a run tick by tick",
+    "train": "learn from a table and save the model",
+    "solve": "find zeros of the outputs or of the gradient, with proof",
+    "minimize": "find the minimum of the loss, with proof",
+    "export": "write a circuit as ONNX or Verilog",
+    "sweep": "do the same job over many machines, formats and seeds",
+    "examples": "list or copy the shipped circuits",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str) -> None:
+        super().__init__(
+            prog=f"neurocomp {command}",
+            description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        # Before Python 3.14, argparse takes -1e-3 for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise OptionError(f"{message[0].upper()}{message[1:].rstrip('.')}. See '{self.prog} --help'.")
+
+    def read(self, words: list[str]) -> argparse.Namespace:
+        for word in words[: words.index("--") if "--" in words else None]:
+            option = word.partition("=")[0]
+            if option.startswith("--") and option not in self._option_string_actions:
+                long_options = [known for known in self._option_string_actions if known.startswith("--")]
+                raise OptionError(f"'{self.prog}' has no option '{option}'.{suggestion(option, long_options)}")
+        return self.parse_intermixed_args(words)
+
+
+def parser_for(command: str) -> Parser:
+    parser = Parser(command)
+    import_module(f"neurocomp.cli.{command}").configure(parser)
+    return parser
+
+
+def dispatch(words: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks μ or Σ still gets its report.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    command, *rest = words or ["--help"]
+    if command == "help" and rest:
+        command, rest = rest[0], ["--help"]
+    if command in ("-h", "--help", "help"):
+        print(overview())
+        return 0
+    if command == "--version":
+        from importlib.metadata import version
+
+        print(f"neurocomp {version('neurocomp')}")
+        return 0
+    if command not in COMMANDS:
+        raise OptionError(f"There is no command '{command}'.{suggestion(command, COMMANDS)}")
+    try:
+        args = parser_for(command).read(rest)
+    except SystemExit:
+        # Only --help gets here, once it has printed.
+        return 0
+    return int(import_module(f"neurocomp.cli.{command}").execute(args))
+
+
+def overview() -> str:
+    return f"""\
+usage: neurocomp COMMAND CIRCUIT [options]
+
+An exact emulator of a dataflow neurocomputer.
+
+{table(COMMANDS.items(), indent=2)}
+
+CIRCUIT is a .circuit file, an .onnx file, a folder written by train, or the name of an example.
+Start with 'neurocomp run textbook'. 'neurocomp COMMAND --help' lists a command's options."""

@@ -1,0 +1,11 @@
+"""Results go to standard output, as a report or as JSON."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from neurocomp.files.strict_json import dumps
+
+
+def emit(args: Namespace, document: Callable[[], object], report: Callable[[], str]) -> None:
+    """Only the one that is wanted is worked out."""
+    print(dumps(document()) if getattr(args, "json", False) else report())
