@@ -1,0 +1,1 @@
+"""Tables of examples: reading them as people save them, feeding them to a circuit, and writing results."""
