@@ -7,13 +7,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neurocomp.api.advise import advise as advise
+    from neurocomp.api.check import check as check
+    from neurocomp.api.data import read_data as read_data
+    from neurocomp.api.draw import draw as draw
+    from neurocomp.api.export import export as export
+    from neurocomp.api.loading import load as load
+    from neurocomp.api.loading import parse as parse
+    from neurocomp.api.report import report as report
+    from neurocomp.api.solve import minimize as minimize
+    from neurocomp.api.solve import solve as solve
+    from neurocomp.api.sweep import sweep as sweep
+    from neurocomp.api.train import load_model as load_model
+    from neurocomp.api.train import monotone as monotone
+    from neurocomp.api.train import train as train
+    from neurocomp.api.view import view as view
     from neurocomp.circuit.builder import Builder as Builder
     from neurocomp.circuit.circuit import Circuit as Circuit
     from neurocomp.circuit.dual import dual as dual
     from neurocomp.engines.emulator import Emulator as Emulator
     from neurocomp.engines.result import Result as Result
     from neurocomp.errors import NeurocompError as NeurocompError
+    from neurocomp.files.vcd import waveforms as waveforms
     from neurocomp.hardware.machine import Machine as Machine
+    from neurocomp.hardware.machine import Units as Units
 
 _HOMES = {
     "Builder": "circuit.builder",
@@ -22,7 +39,24 @@ _HOMES = {
     "Machine": "hardware.machine",
     "NeurocompError": "errors",
     "Result": "engines.result",
+    "Units": "hardware.machine",
+    "advise": "api.advise",
+    "check": "api.check",
+    "draw": "api.draw",
     "dual": "circuit.dual",
+    "export": "api.export",
+    "load": "api.loading",
+    "load_model": "api.train",
+    "minimize": "api.solve",
+    "monotone": "api.train",
+    "parse": "api.loading",
+    "read_data": "api.data",
+    "report": "api.report",
+    "solve": "api.solve",
+    "sweep": "api.sweep",
+    "train": "api.train",
+    "view": "api.view",
+    "waveforms": "files.vcd",
 }
 __all__ = list(_HOMES)
 

@@ -52,14 +52,30 @@ class Flagged(NamedTuple):
     automata: Indices
     mishaps: Indices
 
+    @property
+    def overflows(self) -> int:
+        return int(np.count_nonzero(self.mishaps & Mishap.OVERFLOW))
+
+
+class Snapshot(NamedTuple):
+    """Some consecutive rows of a pass. The arrays are indexed [automaton, row]."""
+
+    first_row: int
+    values: Floats
+    mishaps: Indices
+
 
 class Pass(Protocol):
     collected: list[Floats]
     """For each array of collected wires: its values, with a leading axis of rows."""
     sums: list[Floats]
-    overflows: int
-    finite: bool
-    """Whether every value of every automaton was finite."""
+
+    @property
+    def overflows(self) -> int: ...
+
+    @property
+    def finite(self) -> bool:
+        """Whether every value of every automaton was finite."""
 
     def flagged(self, mishap: Mishap) -> Iterator[Flagged]:
         """In order, the rows in which this happened. Other rows may come too."""

@@ -13,7 +13,7 @@ from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
 
 # Importing and starting a compiler takes about as long as this many firings of the token engine.
-_FIRINGS_BEFORE_COMPILING = 40_000
+FIRINGS_BEFORE_COMPILING = 40_000
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Plans:
     def engine_for(self, depth: int, rows: int) -> str:
         """The token engine, until all that it has been given, this job included, would have paid for compiling."""
         self._firings += len(self.given.forward.graph) * (1, 2, 6)[min(depth, 2)] * rows
-        return self.engine or ("tokens" if self._firings < _FIRINGS_BEFORE_COMPILING else "compiled")
+        return self.engine or ("tokens" if self._firings < FIRINGS_BEFORE_COMPILING else "compiled")
 
     def runner(self, depth: int, fed: bool, varying: tuple[str, ...], *, paged: bool) -> Runner:
         key = (depth, fed, varying, paged)

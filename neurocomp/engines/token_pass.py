@@ -83,7 +83,7 @@ class TokenPass:
                 self._firing_ticks[row.number] = np.array(
                     [flagged.automata, np.array(row.firing_ticks)[flagged.automata]]
                 )
-                self.overflows += int(np.count_nonzero(flagged.mishaps & Mishap.OVERFLOW))
+                self.overflows += flagged.overflows
                 self.finite &= not np.any(flagged.mishaps & Mishap.NOT_FINITE)
 
     def _read(self, values: Floats, wires: Wires) -> Floats:

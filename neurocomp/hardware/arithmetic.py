@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.operations import Number, Operations
-from neurocomp.hardware.formats import FixedFormat, Format
+from neurocomp.hardware.formats import Format
 
 
 class Mishap(IntFlag):
@@ -29,8 +29,8 @@ class Arithmetic:
     def __init__(self, number_format: Format, ops: Operations) -> None:
         self.format = number_format
         self.ops = ops
-        self.is_fixed = isinstance(number_format, FixedFormat)
-        self.is_stochastic = isinstance(number_format, FixedFormat) and number_format.rounding == "stochastic"
+        self.is_fixed = number_format.is_fixed
+        self.is_stochastic = number_format.is_stochastic
 
     def hold(self, exact: Number, noise: Number = 0.0) -> Outcome:
         """A float64 value as a token."""

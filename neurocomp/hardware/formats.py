@@ -21,6 +21,14 @@ class Format(ABC):
     name: str
 
     @property
+    def is_fixed(self) -> bool:
+        return isinstance(self, FixedFormat)
+
+    @property
+    def is_stochastic(self) -> bool:
+        return isinstance(self, FixedFormat) and self.rounding == "stochastic"
+
+    @property
     @abstractmethod
     def bits(self) -> int: ...
 

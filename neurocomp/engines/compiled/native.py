@@ -1,0 +1,156 @@
+"""Functions that are written in Python and compiled by LLVM: memory, variables, loops, and the compiler itself."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from itertools import count
+from typing import Any
+
+from llvmlite import binding, ir
+
+from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
+
+ARGUMENTS = 3
+"""Every function takes this many integers, which are mostly addresses, and returns one."""
+_SIGNATURE = ir.FunctionType(LONG, [LONG] * ARGUMENTS)
+_lock = threading.Lock()
+_serial_numbers = count()
+
+
+class Memory:
+    """An array at an address. Floats are read as float64 and integers as int64, however they are stored."""
+
+    def __init__(self, address: Value, element: Any) -> None:
+        self._builder, self._element = address.builder, element
+        self._pointer = self._builder.inttoptr(address.raw, element.as_pointer())
+        self._is_integer = isinstance(element, ir.IntType)
+
+    def __getitem__(self, index: Value | int) -> Value:
+        """An integer, or a float as a vector of one."""
+        if self._is_integer:
+            return Value(self._builder, self._builder.load(self._at(index))).cast("sext", LONG)
+        return self.load(index, 1)
+
+    def __setitem__(self, index: Value | int, value: Value) -> None:
+        """Stores an integer, or all the lanes of a vector."""
+        stored = value if self._is_integer else value.cast("fptrunc", self._element)
+        self._builder.store(stored.raw, self._builder.bitcast(self._at(index), stored.raw.type.as_pointer()), align=4)
+
+    def load(self, index: Value | int, width: int) -> Value:
+        pointer = self._builder.bitcast(self._at(index), ir.VectorType(self._element, width).as_pointer())
+        return Value(self._builder, self._builder.load(pointer, align=4)).cast("fpext", DOUBLE)
+
+    def _at(self, index: Value | int) -> Any:
+        return self._builder.gep(self._pointer, [index.raw if isinstance(index, Value) else LONG(index)])
+
+
+class Variable:
+    """A value that changes from one turn of a loop to the next. Floats may be kept in a narrower `element`."""
+
+    def __init__(self, initial: Value, element: Any = None) -> None:
+        self._builder, self._element = initial.builder, element
+        kind = self._narrowed(initial).raw.type
+        with self._builder.goto_entry_block():
+            self._place = self._builder.alloca(kind)
+        self.value = initial
+
+    @property
+    def value(self) -> Value:
+        value = Value(self._builder, self._builder.load(self._place))
+        return value.cast("fpext", DOUBLE) if self._element else value
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        self._builder.store(self._narrowed(value).raw, self._place)
+
+    def _narrowed(self, value: Value) -> Value:
+        return value.cast("fptrunc", self._element) if self._element else value
+
+
+class Code:
+    """The function that is being written. The body of a ``for`` over one of its loops is recorded once."""
+
+    def __init__(self, function: Any) -> None:
+        entry, body = function.append_basic_block(), function.append_basic_block()
+        ir.IRBuilder(entry).branch(body)
+        self.builder = ir.IRBuilder(body)
+        self.arguments = [Value(self.builder, argument) for argument in function.args]
+
+    def integer(self, number: Value | int) -> Value:
+        return self.arguments[0].like(number)
+
+    def least(self, a: Value, b: Value | int) -> Value:
+        return Value(self.builder, self.builder.select((a < b).raw, a.raw, a.like(b).raw))
+
+    def when(self, condition: Value) -> AbstractContextManager[Any]:
+        block: AbstractContextManager[Any] = self.builder.if_then(condition.raw)
+        return block
+
+    def repeat(self, condition: Callable[[], Value], *, at_least_once: bool = False) -> Iterator[None]:
+        body, after = self.builder.append_basic_block(), self.builder.append_basic_block()
+        if at_least_once:
+            self.builder.branch(body)
+        else:
+            self.builder.cbranch(condition().raw, body, after)
+        self.builder.position_at_end(body)
+        yield
+        self.builder.cbranch(condition().raw, body, after)
+        self.builder.position_at_end(after)
+
+    def range(
+        self, start: Value | int, stop: Value | int, step: Value | int = 1, *, at_least_once: bool = False
+    ) -> Iterator[Value]:
+        index = Variable(self.integer(start))
+        for _ in self.repeat(lambda: index.value < stop, at_least_once=at_least_once):
+            yield index.value
+            index.value += step
+
+    def call(self, address: Value, arguments: Sequence[Value]) -> Value:
+        function = self.builder.inttoptr(address.raw, _SIGNATURE.as_pointer())
+        return Value(self.builder, self.builder.call(function, [argument.raw for argument in arguments]))
+
+
+def compile_function(write: Callable[[Code], Value]) -> int:
+    """The address of the function that `write` records. It lives as long as the process."""
+    module = ir.Module()
+    function = ir.Function(module, _SIGNATURE, f"kernel{next(_serial_numbers)}")
+    code = Code(function)
+    result = write(code)
+    code.builder.ret(result.raw)
+    with _lock:
+        target, engine = _compiler()
+        parsed = binding.parse_assembly(str(module))
+        parsed.triple, parsed.data_layout = target.triple, str(target.target_data)
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(parsed, binding.create_pass_builder(target, binding.create_pipeline_tuning_options()))
+        engine.add_module(parsed)
+        engine.finalize_object()
+        return int(engine.get_function_address(function.name))
+
+
+@cache
+def _processor() -> tuple[str, str]:
+    """Its name and features. Numba's variable for choosing another one applies here too."""
+    if name := os.environ.get("NUMBA_CPU_NAME"):
+        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
+    return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+
+
+def register_lanes() -> int:
+    """How many float64 lanes to plan for in one register."""
+    return 8 if "+avx512f" in _processor()[1] else 4
+
+
+@cache
+def _compiler() -> tuple[Any, Any]:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    name, features = _processor()
+    target = binding.Target.from_default_triple().create_target_machine(name, features, opt=2, jit=True)
+    return target, binding.create_mcjit_compiler(binding.parse_assembly(""), target)
