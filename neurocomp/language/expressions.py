@@ -1,0 +1,162 @@
+"""Expressions become automata, or the steps of a converter, or just numbers."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from math import pi
+
+import numpy as np
+
+from neurocomp.circuit.assembly import require_fitting
+from neurocomp.circuit.builder import Builder
+from neurocomp.circuit.converters import Converter
+from neurocomp.circuit.signal import Signal
+from neurocomp.circuit.terms import Term
+from neurocomp.errors import CircuitError, NeurocompError, suggestion
+from neurocomp.language.document import Document
+from neurocomp.language.functions import Functions
+from neurocomp.language.tree import Expression, Step, fold
+from neurocomp.language.values import Keyword, Value, Values, finite
+
+_OPERATORS: dict[str, Callable[..., Value]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": operator.pow,
+    "@": operator.matmul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "negate": operator.neg,
+}
+_OTHER_WORDS = {
+    "ln": "log(x)",
+    "arctan": "atan(x)",
+    "tan": "sin(x) / cos(x)",
+    "maximum": "max(a, b)",
+    "minimum": "min(a, b)",
+    "dot": "a @ b",
+    "matmul": "a @ b",
+    "pow": "a ** b",
+    "square": "x ** 2",
+    "transpose": "x.T",
+    "range": "arange(n) outside the head of a loop",
+    "uniform": "it in a declaration, after ~",
+    "normal": "it in a declaration, after ~",
+}
+
+
+class Located(Exception):
+    """Carries an error that already names its place past the handlers that would name one."""
+
+
+class Evaluator:
+    """Works out expressions with a builder. Errors leave it as `Located`."""
+
+    def __init__(self, document: Document, builder: Builder, converters: Mapping[str, Converter]) -> None:
+        self._document = document
+        self.values = Values(builder)
+        self._functions = Functions(builder, self.values)
+        self._converters = converters
+
+    @contextmanager
+    def at(self, position: int) -> Iterator[None]:
+        """An error in this block is about this place, unless it has found a closer one."""
+        try:
+            yield
+        except NeurocompError as error:
+            raise Located(self._document.locate(error, position)) from None
+
+    def evaluate(self, expression: Expression, names: Mapping[str, Value]) -> Value:
+        def apply(step: Step, operands: list[Value]) -> Value:
+            try:
+                return self._named(step.text, names) if step.op == "name" else self._apply(step, operands, names)
+            except NeurocompError as error:
+                raise Located(self._document.locate(error, step.position)) from None
+
+        return fold(expression, apply)
+
+    def _apply(self, step: Step, operands: list[Value], names: Mapping[str, Value]) -> Value:
+        values = self.values
+        match step.op:
+            case "number":
+                return finite(float(step.text))
+            case "numbers":
+                return values.signal(np.array(step.text[1:-1].rstrip().rstrip(",").split(","), np.float64))
+            case "list" | "tuple":
+                items = [values.signal(item) if isinstance(item, list | tuple) else item for item in operands]
+                return items if step.op == "list" else tuple(items)
+            case "call":
+                return self._call(step.text, operands, names)
+            case "keyword":
+                return Keyword(step.text, operands[0])
+            case "index":
+                return indexed(values.signal(operands[0]), values.index(operands[1:]))
+            case "slice":
+                return slice(*(None if bound is None else values.whole(bound, "A bound") for bound in operands))
+            case "none":
+                return None
+            case "ellipsis":
+                return ...
+            case "attribute" if step.text == "T":
+                return values.signal(operands[0]).T
+            case "attribute":
+                raise CircuitError("Only .T can follow a value. Write a function as f(x).")
+        return self._operate(step.op, operands)
+
+    def _operate(self, sign: str, operands: list[Value]) -> Value:
+        values, function = self.values, _OPERATORS[sign]
+        if any(isinstance(operand, tuple) for operand in operands):
+            raise CircuitError("Write a list in square brackets ([1, 2]), and a decimal with a point (0.5).")
+        if sign in ("/", "//", "%") and isinstance(operands[1], float) and not operands[1]:
+            raise CircuitError("Division by the constant 0.")
+        if sign not in ("**", "@") and all(isinstance(operand, float) for operand in operands):
+            return finite(function(*operands))
+        if sign in ("//", "%"):
+            left, right = (values.constant(operand, f"Each side of '{sign}'") for operand in operands)
+            require_fitting((values.signal(left) + right).shape)
+            with np.errstate(all="ignore"):
+                return values.signal(function(left, right))
+        if sign != "@" and any(isinstance(operand, Term) for operand in operands):
+            return function(*map(values.term, operands))
+        return function(*map(values.signal, operands))
+
+    def _call(self, name: str, arguments: list[Value], names: Mapping[str, Value]) -> Value:
+        if name in self._converters:
+            if any(isinstance(argument, Keyword) for argument in arguments):
+                raise CircuitError(f"'{name}' works element by element, and takes no named argument.")
+            in_converter = any(isinstance(argument, Term) for argument in arguments)
+            return self._converters[name](*map(self.values.term if in_converter else self.values.signal, arguments))
+        if name in self._functions.table:
+            return self._functions.call(name, arguments)
+        if name in names:
+            raise CircuitError(f"'{name}' is a value, not a function. Index it as {name}[...], or multiply with *.")
+        fix = f" Use {_OTHER_WORDS[name]}." if name in _OTHER_WORDS else ""
+        fix = fix or suggestion(name.lower(), [*self._converters, *self._functions.table])
+        raise CircuitError(f"There is no function '{name}'.{fix}")
+
+    def _named(self, name: str, names: Mapping[str, Value]) -> Value:
+        if name in names:
+            return names[name]
+        if name in ("pi", "π"):
+            return pi
+        if name in self._converters or name in self._functions.table:
+            raise CircuitError(f"'{name}' is a function. Give it its argument: {name}(...)")
+        if name in ("np", "numpy", "math", "torch"):
+            raise CircuitError(f"Functions need no '{name}.' before them.")
+        if name[-1] in "²³":
+            raise CircuitError(f"Write a power as {name[:-1]}**{'²³'.index(name[-1]) + 2}.")
+        same_letters = [known for known in names if known.lower() == name.lower()]
+        fix = f" Did you mean '{same_letters[0]}'?" if same_letters else suggestion(name, names)
+        fix = fix if "?" in fix else f" Declare it (input {name}, param {name} = 0) or assign it on an earlier line."
+        raise CircuitError(f"'{name}' has no value here.{fix}")
+
+
+def indexed(signal: Signal, index: tuple[Value, ...]) -> Signal:
+    """NumPy's indexing, refused beforehand if the result would be too large."""
+    if any(isinstance(part, np.ndarray) for part in index):
+        # Elements of no bytes give the result's shape without taking its memory.
+        require_fitting(Signal(signal.assembly, np.empty(signal.shape, np.dtype([])))[index].shape)
+    result = signal[index]
+    require_fitting(result.shape)
+    return result
