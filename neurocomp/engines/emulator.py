@@ -20,7 +20,7 @@ from neurocomp.engines.run import Observer, Run
 from neurocomp.engines.runner import ENGINES
 from neurocomp.engines.tokens import TokenEngine
 from neurocomp.errors import DataError, OptionError, suggestion
-from neurocomp.hardware.machine import Machine
+from neurocomp.hardware.machine_files import MachineLike, as_machine
 
 CYCLES = ("forward", "backward", "back-back")
 Values = Mapping[str, ArrayLike]
@@ -36,7 +36,7 @@ class Emulator:
     def __init__(
         self,
         circuit: Circuit,
-        machine: Machine | None = None,
+        machine: MachineLike = None,
         *,
         cycles: str | None = None,
         engine: str | None = None,
@@ -47,13 +47,11 @@ class Emulator:
     ) -> None:
         if not isinstance(circuit, Circuit):
             raise OptionError(f"An emulator needs a circuit, not {type(circuit).__name__}. Use nc.load or nc.parse.")
-        if not isinstance(machine, Machine | None):
-            raise OptionError(f"The machine must be an nc.Machine, not {type(machine).__name__}.")
         if engine is not None:
             _choice("engine", engine, ENGINES)
         if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
             raise OptionError(f"The number of threads must be a whole number above 0, not {threads!r}.")
-        self.machine = machine or Machine()
+        self.machine = as_machine(machine)
         self.wrt = wanted_names(circuit, wrt)
         watched = (watch,) if isinstance(watch, str) else tuple(watch)
         for name in (*self.wrt, *watched):

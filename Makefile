@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint bench pictures
+
+demo: $(VENV)/base.installed
+	$(BIN)/neurocomp run textbook
+	$(BIN)/neurocomp check textbook
+	$(BIN)/neurocomp draw textbook -o textbook.svg
+
+test: $(VENV)/test.installed
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: $(VENV)/lint.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/bench.installed
+	$(BIN)/python -m benchmarks
+
+pictures: $(VENV)/base.installed
+	$(BIN)/neurocomp draw textbook -o docs/images/textbook.svg
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/base.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/%.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
