@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from neurocomp.api.loading import load
+from neurocomp.api.loading import examples, load_with
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.engines.emulator import Emulator
-from neurocomp.errors import OptionError
+from neurocomp.errors import DataError, OptionError, suggestion
 from neurocomp.hardware.machine import Machine
 from neurocomp.views.terminal import warn
 
@@ -30,22 +30,49 @@ class Inputs:
         self.along = self._named("along") or None
         self.decay: float = self._options.get("decay") or 0.0
         self.settings = self._named("set")
+        self.table_options: dict[str, Any] = {
+            "target": self._options.get("target") or (),
+            "ignore": self._options.get("ignore") or (),
+            "columns": self._named("column"),
+        }
         for option in ("target", "ignore", "column"):
-            if self._options.get(option) and not self._options.get("data"):
+            if self._options.get(option) and self._options.get("data") is None:
                 raise OptionError(f"--{option} picks a column of a table, but there is no --data.")
 
     @cached_property
+    def model(self) -> Any:
+        """The trained model, if CIRCUIT is a folder. A folder that only shares an example's name is not one."""
+        path = self._options.get("circuit")
+        if path is None or not os.path.isdir(path):
+            return None
+        if path in examples() and not os.path.exists(os.path.join(path, "model.json")):
+            return None
+        from neurocomp import load_model
+
+        return load_model(path)
+
+    @cached_property
     def circuit(self) -> Circuit:
-        return load(self._options["circuit"], self.settings, seed=self.seed)
+        """With --weights in it, and with the values of --set that are for one row."""
+        circuit, given = self._loaded
+        if self._options.get("weights") is not None:
+            from neurocomp.files.weights import with_weights
+
+            circuit = with_weights(circuit, self._options["weights"])
+        single = {name: value for name, value in given.items() if value.shape == circuit.sources[name].shape}
+        return circuit.with_values(single) if single else circuit
 
     @cached_property
     def machine(self) -> Machine:
-        machine = Machine()
-        return replace(machine, format=self._options["format"]) if self._options.get("format") else machine
+        chosen, number_format = self._options.get("machine"), self._options.get("format")
+        machine: Machine = (
+            Machine.load(chosen) if chosen is not None else self.model.machine if self.model else Machine()
+        )
+        return machine if number_format is None else machine.changed(format=number_format)
 
     @cached_property
     def table(self) -> Table | None:
-        if not self._options.get("data"):
+        if self._options.get("data") is None:
             return None
         from neurocomp.files.tables.reading import read_table
 
@@ -55,25 +82,49 @@ class Inputs:
     def layout(self) -> Layout | None:
         if self.table is None:
             return None
-        from neurocomp.files.tables.matching import match
+        from neurocomp.api.data import layout_for
 
-        targets, ignore = self._options.get("target", ()), self._options.get("ignore", ())
-        layout = match(self.circuit, self.table, targets, ignore, self._named("column"), given=self.settings)
+        layout = layout_for(self.table, self.model or self.circuit, **self.table_options, given=self._loaded[1])
         warn(layout.describe(), label="")
         return layout
 
     @cached_property
     def values(self) -> dict[str, Floats]:
-        """What to feed the circuit: the table's rows, and the inputs and targets that --set names."""
-        circuit = self.circuit
-        values = {n: circuit.fit(n, value, rows=True) for n, value in self.settings.items() if n in circuit.sources}
+        """What to feed the circuit: the table's rows, and what --set gives to inputs and targets, or for many rows."""
+        circuit, given = self._loaded
+        values = {
+            name: value
+            for name, value in given.items()
+            if circuit.sources[name].role != Role.PARAM or value.shape != circuit.sources[name].shape
+        }
         if self.table is not None and self.layout is not None:
-            values |= self.layout.values(self.table)
+            values |= self._encoded(self.layout.values(self.table))
         return values
+
+    @property
+    def rows(self) -> int:
+        return next((len(value) for name, value in self.values.items() if self.has_rows(name)), 1)
+
+    def has_rows(self, source: str) -> bool:
+        return self.values[source].shape != self.circuit.sources[source].shape
 
     def emulator(self, **changes: Any) -> Emulator:
         chosen = {name: self._options.get(name) for name in ("cycles", "engine", "threads")}
         return Emulator(self.circuit, self.machine, **chosen | {"wrt": self.wrt, "seed": self.seed} | changes)
+
+    @cached_property
+    def _loaded(self) -> tuple[Circuit, dict[str, Floats]]:
+        """The circuit as its file has it, and the values that --set gives to its sources."""
+        source = self.model.circuit if self.model else self._options["circuit"]
+        circuit, rest = load_with(source, self.settings, seed=self.seed, loss=self._options.get("loss"))
+        for name in rest:
+            if name not in circuit.sources:
+                raise DataError(_cannot_set(name, circuit))
+        return circuit, self._encoded({name: circuit.fit(name, value, rows=True) for name, value in rest.items()})
+
+    def _encoded(self, values: dict[str, Floats]) -> dict[str, Floats]:
+        """A model is given values in the user's own units."""
+        return dict(self.model.coding.encode(values)) if self.model else values
 
     def _named(self, option: str) -> dict[str, Any]:
         named: dict[str, Any] = {}
@@ -82,3 +133,15 @@ class Inputs:
                 raise OptionError(f"--{option} gives '{name}' twice.")
             named[name] = value
         return named
+
+
+def _cannot_set(name: str, circuit: Circuit) -> str:
+    if name in circuit.constants:
+        return f"The const '{name}' cannot change in a model that has been trained."
+    if name in circuit.wires:
+        return f"'{name}' is computed by the circuit. --set takes a const, an input, a target or a param."
+    if (whole := name.partition("[")[0]) in circuit.sources:
+        return f"--set takes a whole array, not one element: --set '{whole}=[...]'."
+    return (
+        f"The circuit has no const or source named '{name}'.{suggestion(name, [*circuit.constants, *circuit.sources])}"
+    )

@@ -1,0 +1,134 @@
+"""``neurocomp run``"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from neurocomp.arrays import Floats
+from neurocomp.circuit.circuit import Role
+from neurocomp.cli import DONE, FAILED, hardware, options
+from neurocomp.cli.answers import Answers
+from neurocomp.cli.inputs import Inputs
+from neurocomp.cli.output import emit
+from neurocomp.cli.tracing import Tracer
+from neurocomp.engines.result import Result
+from neurocomp.errors import OptionError
+from neurocomp.files.atomic import replacing
+from neurocomp.files.strict_json import dumps
+from neurocomp.views import run_report
+from neurocomp.views.terminal import sections, warn
+
+MOST_LISTED_OVERFLOWS = 1000
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add(
+        parser,
+        *options.CIRCUIT,
+        *options.TABLE,
+        *options.MACHINE,
+        *options.DERIVATIVES,
+        *options.ENGINE,
+        "json",
+        output={"help": "write each row's outputs (.csv), the whole result (.json) or the updated weights (.npz)"},
+    )
+    parser.add_argument("--rate", type=options.finite, metavar="R", help="run the update cycle in place of back-back")
+    parser.add_argument("--trace", action="store_true", help="list every firing")
+    parser.add_argument(
+        "--show", action="append", default=[], metavar="NAME", help="give this wire's value and its μ (repeatable)"
+    )
+    hardware.configure(parser)
+
+
+def execute(args: Namespace) -> int:
+    _check_output(args)
+    given = Inputs(args)
+    emulator = given.emulator()
+    for name in args.show:
+        given.circuit.wire(name)
+    tracer = Tracer(emulator.circuit, given.rows, prints=not args.json) if args.trace else None
+    result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
+    shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
+    answers, extras = Answers(given, result), hardware.Extras(args, given, result)
+
+    def document() -> dict[str, Any]:
+        asked = ({"show": shown} if shown else {}) | ({"trace": tracer.records} if tracer else {})
+        return answers.document() | _document(result) | asked | extras.document()
+
+    def report() -> str:
+        return ("\n" if tracer else "") + sections(
+            run_report.title(result),
+            answers.text(),
+            run_report.loss(result),
+            run_report.derivatives(result, along=given.along is not None),
+            *(run_report.wire(name, **wire) for name, wire in shown.items()),
+            run_report.cost(result),
+            extras.text(),
+        )
+
+    if args.output is not None:
+        _write(args.output, result, answers, document)
+    emit(args, document, report)
+    for paragraph in run_report.mishaps(result):
+        warn(paragraph)
+    return DONE if result.finite else FAILED
+
+
+def _document(result: Result) -> dict[str, Any]:
+    return {
+        "loss": result.loss,
+        "gradient": result.gradient,
+        "back_back": result.back_back,
+        **({"updated": result.updated} if result.updated else {}),
+        "ticks": result.ticks,
+        "automata": result.automata,
+        "overflows": result.overflows,
+        "overflow_incidents": list(islice(result.overflow_incidents(), MOST_LISTED_OVERFLOWS)),
+        "first_not_finite": result.first_not_finite,
+        "rows": result.rows or 1,
+        "format": result.stages[0].task.machine.format,
+        "engine": result.engine,
+    }
+
+
+def _shown(given: Inputs, name: str, *, has_mu: bool) -> dict[str, Floats | None]:
+    """A wire's value and μ. They take a run of their own, since asking for a μ may add automata."""
+    circuit = given.circuit
+    # A parameter is the same in every row, so one row shows it.
+    is_shared = name in circuit.names(Role.PARAM) and name not in given.values
+    page = {source: rows[0] if given.has_rows(source) else rows for source, rows in given.values.items()}
+    forward = given.emulator(cycles="forward", wrt=None, watch=name).run(page if is_shared else given.values)
+    mu = None
+    if has_mu:
+        mu = given.emulator(cycles="backward", wrt=name).run(given.values, decay=given.decay).gradient[name]
+    return {"value": forward.wires.get(name), "mu": mu}
+
+
+def _check_output(args: Namespace) -> None:
+    if args.output is None:
+        return
+    suffix = Path(args.output).suffix.lower()
+    if suffix not in (".csv", ".json", ".npz"):
+        raise OptionError(f"-o takes a file that ends in .csv, .json or .npz, not '{args.output}'.")
+    if suffix == ".npz" and args.rate is None:
+        raise OptionError("An .npz file is for the weights after the update cycle, so it needs --rate.")
+
+
+def _write(path: str, result: Result, answers: Answers, document: Callable[[], object]) -> None:
+    match Path(path).suffix.lower():
+        case ".csv":
+            from neurocomp.files.tables.writing import write_csv
+
+            write_csv(path, answers.columns())
+        case ".npz":
+            from neurocomp.files.weights import write_weights
+
+            write_weights(path, result.stages[0].task.circuit.parameters | dict(result.updated))
+        case _:
+            with replacing(path) as draft:
+                draft.write_text(dumps(document()) + "\n")
+    warn(f"Wrote {path}.", label="")
