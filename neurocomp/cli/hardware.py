@@ -69,5 +69,5 @@ class Extras:
         return sections(*map(str, self._texts))
 
     def _add(self, key: str, findings: Any) -> None:
-        self._documents[key] = findings.to_dict()
+        self._documents[key] = findings.to_json()
         self._texts.append(findings)

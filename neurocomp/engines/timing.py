@@ -13,7 +13,8 @@ from neurocomp.engines.scheduler.schedule import Schedule
 from neurocomp.hardware.machine import Machine
 
 _TICKS_IN_A_LOG = 1 << 20
-_FIRINGS_TO_FIND_A_PERIOD = 50_000_000
+_FIRINGS_TO_FIND_A_PERIOD = 20_000_000
+_ROWS_TO_MEASURE = 16
 
 
 class Usage(NamedTuple):
@@ -29,7 +30,7 @@ class Usage(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """In an endless stream, this many rows enter in this many ticks."""
+    """In an endless stream, this many rows pass in this many ticks."""
 
     rows: int
     ticks: int
@@ -97,13 +98,14 @@ class Timing:
     def pace(self) -> Pace:
         if not self._rows_interfere:
             return Pace(self._machine.in_flight, self._entry(self._machine.in_flight), True)
-        network = self._network[0]
-        schedule, rows, most = Schedule(network), 0, max(_FIRINGS_TO_FIND_A_PERIOD // len(network.kinds), 64)
+        schedule = Schedule(self._network[0])
         while not schedule.period:
-            earlier_rows, earlier_tick, rows = rows, schedule.tick, 2 * rows + 1
-            schedule.admit_until(rows)
-            if rows > most and not schedule.period:
-                return Pace(rows - earlier_rows, schedule.tick - earlier_tick, False)
+            left, tick = schedule.left, schedule.tick
+            schedule.admit_until(2 * schedule.entered + 1)
+            is_measured = schedule.firings > _FIRINGS_TO_FIND_A_PERIOD and schedule.left - left >= _ROWS_TO_MEASURE
+            if is_measured and not schedule.period:
+                # Rows are counted as they leave, since a roomy machine takes them in faster than it works them off.
+                return Pace(schedule.left - left, schedule.tick - tick, False)
         return Pace(schedule.period.rows, schedule.period.ticks, True)
 
     def _entry(self, row: int) -> int:

@@ -13,6 +13,8 @@ from neurocomp.engines.scheduler.network import Network
 
 # Loading Numba and the cached kernel takes about as long as this many interpreted firings.
 FIRINGS_BEFORE_COMPILING = 100_000
+# Short enough for Ctrl-C to answer at once.
+_FIRINGS_IN_A_CALL = 2_000_000
 
 
 class Executor:
@@ -22,9 +24,13 @@ class Executor:
     def advance(self, network: Network, state: State, orders: Orders, firings: int) -> int:
         """`firings` is about how many the call will make."""
         self.firings += firings
-        if self.firings >= FIRINGS_BEFORE_COMPILING:
-            return _compiled()(network, state, orders)
-        return kernel.advance(_viewed(network), _viewed(state), _viewed(orders))
+        if self.firings < FIRINGS_BEFORE_COMPILING:
+            return kernel.advance(_viewed(network), _viewed(state), _viewed(orders), _FIRINGS_IN_A_CALL)
+        try:
+            return _compiled()(network, state, orders, _FIRINGS_IN_A_CALL)
+        except OSError:
+            # The disk is too full for Numba's cache. The kernel has been compiled all the same.
+            return _compiled()(network, state, orders, _FIRINGS_IN_A_CALL)
 
 
 def _viewed(record: Any) -> Any:
@@ -33,7 +39,7 @@ def _viewed(record: Any) -> Any:
 
 
 @cache
-def _compiled() -> Callable[[Network, State, Orders], int]:
+def _compiled() -> Callable[[Network, State, Orders, int], int]:
     import numba
     from numba.extending import register_jitable
 
@@ -41,7 +47,7 @@ def _compiled() -> Callable[[Network, State, Orders], int]:
     for name, function in vars(kernel).items():
         if isfunction(function) and name.startswith("_"):
             register_jitable(_nrt=False, forceinline=True)(function)
-    advance: Callable[[Network, State, Orders], int]
+    advance: Callable[[Network, State, Orders, int], int]
     try:
         advance = numba.njit(_nrt=False, nogil=True, cache=True)(kernel.advance)
     except RuntimeError:

@@ -14,7 +14,7 @@ from neurocomp.engines.scheduler.network import Network
 NO_KIND, GATE, BRANCH, KINDS = -1, 0, 3, 5
 NOW, CLOSED, LAST_ENTRY, TOKENS, PEAK_TOKENS, PEAK_ROWS, MOMENT, WEIGHT, FINGERPRINT, REGISTERS = range(10)
 FIRED, ARRIVED, RELEASED, CLAIMS, RING_START, RING_SIZE, COUNTERS = range(7)
-PAUSED, FINISHED, CRAMPED = range(3)
+PAUSED, FINISHED, CRAMPED, SPENT = range(4)
 NEVER = 2**63 - 1
 _WRAP, _TICKS_FOR_A_FIRING = 2**62 - 1, 1_000_003
 
@@ -53,18 +53,25 @@ class Orders(NamedTuple):
     first_logged: int
 
 
-def advance(net: Network, state: State, orders: Orders) -> int:
-    """Runs tick after tick, passing over idle ones. After CRAMPED, widen the rings and call it again."""
+def advance(net: Network, state: State, orders: Orders, allowance: int) -> int:
+    """Runs tick after tick, passing over idle ones.
+
+    Call it again after SPENT, which means that it has made `allowance` firings, and with wider rings after CRAMPED.
+    """
     registers, counters = state.registers, state.counters
     while state.arrived[len(state.arrived) - 1] < orders.rows:
         if registers[CLOSED] == registers[NOW]:
+            if allowance <= 0:
+                return SPENT
             _open_next_tick(net, state, orders)
         _admit(net, state, orders)
-        while (kind := _next_kind(net, state)) != NO_KIND:
+        kind = _next_kind(net, state)
+        while kind != NO_KIND:
             oldest = min(counters[kind, ARRIVED], counters[kind, RELEASED])
             if counters[kind, FIRED] - oldest == counters[kind, RING_SIZE]:
                 return CRAMPED
             _fire(net, state, orders, kind, _take_claim(net, state, kind))
+            kind, allowance = _next_kind(net, state), allowance - 1
         registers[CLOSED] = registers[NOW]
         registers[PEAK_TOKENS] = max(registers[PEAK_TOKENS], registers[TOKENS])
         if registers[LAST_ENTRY] == registers[NOW]:
@@ -200,13 +207,14 @@ def _take_claim(net: Network, state: State, kind: int) -> int:
     first, last = claims[start], claims[start + count]
     if not net.units[kind]:
         return int(last)
-    place = 0
-    while (child := 2 * place + 1) < count:
-        child += claims[start + child + 1] < claims[start + child]
+    place, child = 0, 1
+    while child < count:
+        if claims[start + child + 1] < claims[start + child]:
+            child += 1
         if last <= claims[start + child]:
             break
         claims[start + place] = claims[start + child]
-        place = child
+        place, child = child, 2 * child + 1
     claims[start + place] = last
     return int(net.ranked[first & 0xFFFFFFFF])
 

@@ -23,8 +23,6 @@ from neurocomp.engines.scheduler.kernel import (
 )
 from neurocomp.engines.scheduler.network import Network
 
-# Short enough for Ctrl-C to answer at once.
-_FIRINGS_IN_A_CALL = 10_000_000
 _FIRST_RING_SIZE = 64
 _NO_LOG = np.empty((0, 1), np.int64)
 
@@ -62,6 +60,15 @@ class Schedule:
         return self._simulated().ticks + self._skipped.ticks
 
     @property
+    def left(self) -> int:
+        return int(self._state.arrived[-1]) + self._skipped.rows
+
+    @property
+    def firings(self) -> int:
+        """Those that were simulated, as against skipped."""
+        return int(self._state.fired.sum())
+
+    @property
     def waited(self) -> Floats:
         """By group: the ticks that firings have spent waiting for a unit."""
         return self._state.waited + self._skipped.waited
@@ -92,15 +99,15 @@ class Schedule:
                 count = wanted // self.period.rows
                 self._skipped = Stride(*(a + count * b for a, b in zip(self._skipped, self.period, strict=True)))
             elif self.period:
-                self._run(NEVER, simulated + min(wanted, self._rows_in_a_call))
+                self._run(NEVER, simulated + wanted)
             else:
                 next_mark = 2 * self._mark.since_start.rows if self._mark else 1
-                pause_at = min(next_mark, simulated + min(wanted, self._rows_in_a_call))
+                pause_at = min(next_mark, simulated + wanted)
                 self._run(NEVER, pause_at, self._mark.fingerprint if self._mark else -1)
                 self._look_for_period(next_mark)
 
     def finish(self, rows: int) -> None:
-        """Runs a page of this many rows until the last has left. That row drains in its own way, so it is never skipped."""
+        """Runs a page of this many rows until the last has left. Its end drains in its own way, and is not skipped."""
         self.admit_until(rows)
         self._run(rows - self._skipped.rows, -1)
 
@@ -113,10 +120,6 @@ class Schedule:
         self._run(last, -1, log=log, first_logged=first)
         return log, self._skipped.ticks
 
-    @property
-    def _rows_in_a_call(self) -> int:
-        return 1 + _FIRINGS_IN_A_CALL // len(self._network.kinds)
-
     def _simulated(self) -> Stride:
         state = self._state
         return Stride(int(state.ready[self._network.first_gate]), int(state.registers[kernel.NOW]), state.waited)
@@ -127,9 +130,10 @@ class Schedule:
         orders = Orders(rows, pause_at, fingerprint, self._counts_waiting, log, first_logged)
         rows_to_run = pause_at - self._simulated().rows if rows == NEVER else rows - int(self._state.arrived[-1])
         firings = rows_to_run * len(self._network.kinds)
-        while EXECUTOR.advance(self._network, self._state, orders, firings) == kernel.CRAMPED:
-            self._widen_rings()
+        while (status := EXECUTOR.advance(self._network, self._state, orders, firings)) >= kernel.CRAMPED:
             firings = 0
+            if status == kernel.CRAMPED:
+                self._widen_rings()
 
     def _look_for_period(self, next_mark: int) -> None:
         """The fingerprint only says when to look. A period is accepted on the whole state."""
