@@ -38,7 +38,7 @@ class Automaton:
 def assemble(circuit: Circuit, machine: Machine, arithmetic: Arithmetic) -> list[Automaton]:
     graph = circuit.graph
     latencies = np.array(machine.latencies)[graph.kinds]
-    behaviours = [_behaviour(bank, arithmetic) for bank in graph.banks]
+    behaviours = [behaviour_of(bank, arithmetic) for bank in graph.banks]
     starts, signs = graph.port_starts.tolist(), graph.signs.tolist()
     columns = (graph.bank_numbers, latencies, graph.longest_paths(latencies, remaining=True), circuit.negating)
     automata = [
@@ -68,7 +68,7 @@ def assemble(circuit: Circuit, machine: Machine, arithmetic: Arithmetic) -> list
     return automata
 
 
-def _behaviour(bank: Bank, arithmetic: Arithmetic) -> Behaviour:
+def behaviour_of(bank: Bank, arithmetic: Arithmetic) -> Behaviour:
     def add_up(summator: Automaton, terms: Sequence[float], noise: float) -> Outcome:
         total = arithmetic.open_sum()
         for term, sign in zip(terms, summator.signs, strict=True):

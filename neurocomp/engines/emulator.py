@@ -97,7 +97,8 @@ class Emulator:
                 raise OptionError(f"The {option} must be a finite number, not {number!r}.")
         fed = feed(self._plans.given, {} if values is None else values)
         depth = self._depth_for(fed, along is not None, rate is not None)
-        run = Run(self._plans, fed, depth, decay, first_row, observer, shuffle)
+        engine = "tokens" if observer or shuffle else self._plans.engine_for(depth, fed.rows or 1)
+        run = Run(self._plans, fed, engine, decay, first_row, observer, shuffle)
         run.through(depth, self._direction(run, fed, depth, along, decay))
         if rate is not None:
             run.update(rate)
@@ -107,7 +108,7 @@ class Emulator:
         """The token engine at tick 0, to be stepped by hand. For a page's back-back it is the second pass."""
         fed = feed(self._plans.given, {} if values is None else values)
         depth = self._depth_for(fed, along is not None, False)
-        run = Run(self._plans, fed, depth)
+        run = Run(self._plans, fed, self._plans.engine_for(depth, fed.rows or 1))
         runner, page = run.prepare(depth, self._direction(run, fed, depth, along, 0.0))
         return TokenEngine(runner.task, page)
 

@@ -19,6 +19,16 @@ class Feed(NamedTuple):
     """None if no value has an axis of rows."""
     absent_targets: tuple[str, ...]
 
+    def at(self, rows: slice | int) -> "Feed":
+        """Some of the rows, or one with no axis of rows."""
+        part = {name: np.asarray(self.values[name][rows]) for name in self.varying}
+        if part and isinstance(rows, slice):
+            return self.changed(part)._replace(rows=len(part[self.varying[0]]))
+        return self.changed(part)._replace(varying=(), rows=None)
+
+    def changed(self, values: Mapping[str, Floats]) -> "Feed":
+        return self._replace(values={**self.values, **values})
+
 
 def feed(circuit: Circuit, given: Mapping[str, ArrayLike]) -> Feed:
     if not isinstance(given, Mapping):

@@ -1,14 +1,15 @@
 """What an emulator builds once and keeps: its dual circuits, and a runner for each way in which they are run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from neurocomp.circuit import update
+from neurocomp.arrays import Shape
 from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.circuit.dual import dual, wanted_names
 from neurocomp.circuit.graph import Wires
 from neurocomp.engines.job import Task
 from neurocomp.engines.runner import Key, Runner
+from neurocomp.engines.updating import Rule, update_task
 from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
 
@@ -33,6 +34,7 @@ class Plans:
         self._fed_duals: dict[int, Circuit] = {}
         self._fitted: dict[Circuit, Circuit] = {}
         self._runners: dict[tuple[int, bool, tuple[str, ...], bool], Runner] = {}
+        self._update_runners: dict[tuple[str, ...], Runner] = {}
         self._firings = 0
 
     def is_fed(self, depth: int) -> bool:
@@ -76,11 +78,15 @@ class Plans:
         return self._runners[key]
 
     @cached_property
-    def update_runner(self) -> Runner:
+    def learnt(self) -> dict[str, Shape]:
+        """The parameters that the update cycle changes."""
         shapes = {name: self.given.sources[name].shape for name in self.given.names(Role.PARAM) if name in self.wrt}
         if not shapes:
             raise OptionError("The update cycle has nothing to change: no derivative is taken by a param.")
-        machine = replace(self.machine, format=self.machine.weight_format or self.machine.format, weight_format=None)
-        circuit = update.update_circuit(shapes)
-        task = Task(circuit, machine, (), tuple(circuit.wires[update.new(name)] for name in shapes), (), is_update=True)
-        return Runner(task, [("new", name) for name in shapes], 1)
+        return shapes
+
+    def update_runner(self, rule: Rule) -> Runner:
+        terms = tuple(rule.values)
+        if terms not in self._update_runners:
+            self._update_runners[terms] = Runner(update_task(self.learnt, self.machine, rule), [], 1)
+        return self._update_runners[terms]

@@ -6,7 +6,6 @@ from random import Random
 import numpy as np
 
 from neurocomp.arrays import Floats
-from neurocomp.circuit import update
 from neurocomp.circuit.circuit import Role, joined
 from neurocomp.engines.events import Firing
 from neurocomp.engines.feeding import Feed, canonical
@@ -14,6 +13,7 @@ from neurocomp.engines.job import Page, Task
 from neurocomp.engines.plans import Plans
 from neurocomp.engines.result import Result, Stage
 from neurocomp.engines.runner import Key, Runner
+from neurocomp.engines.updating import Rule, Weights, update_page
 from neurocomp.errors import OptionError
 
 Observer = Callable[[Task, Firing], None]
@@ -25,7 +25,7 @@ class Run:
         self,
         plans: Plans,
         fed: Feed,
-        depth: int,
+        engine: str,
         decay: float = 0.0,
         first_row: int = 0,
         observer: Observer | None = None,
@@ -34,7 +34,7 @@ class Run:
         self.derivatives: list[dict[str, Floats]] = []
         self._plans, self._fed, self._decay, self._first_row = plans, fed, decay, first_row
         self._observer, self._shuffle = observer, shuffle
-        self._engine = "tokens" if observer or shuffle else plans.engine_for(depth, fed.rows or 1)
+        self._engine = engine
         self._stages: list[Stage] = []
         self._read: dict[Key, Floats] = {}
         self._updated: dict[str, Floats] = {}
@@ -50,23 +50,20 @@ class Run:
 
     def through(self, depth: int, direction: Mapping[str, Floats] | None = None) -> None:
         """One pass through `depth` duals, the last of them fed `direction` if there is one."""
-        self._read = self._pass(*self.prepare(depth, direction))
+        runner, page = self.prepare(depth, direction)
+        self._read = dict(zip(runner.keys, self._pass(runner, page), strict=True))
         self.derivatives = [{name: self._read[order, name] for name in self._plans.wrt} for order in range(depth)]
         if self._decay and depth:
             for name in set(self._plans.given.names(Role.PARAM)) & set(self._plans.wrt):
-                self.derivatives[0][name] += self._decay * self._parameter(name)
+                self.derivatives[0][name] = self._read[0, name] + self._decay * self._parameter(name)
                 if direction is not None:
-                    self.derivatives[1][name] += self._decay * direction[name]
+                    self.derivatives[1][name] = self._read[1, name] + self._decay * direction[name]
 
     def update(self, rate: float) -> None:
-        runner = self._plans.update_runner
-        values: dict[str, Floats] = {update.RATE: np.asarray(rate, np.float64)}
-        for _, name in runner.keys:
-            values[name] = self._parameter(name)
-            values[update.gradient_of(name)] = self.derivatives[0][name] / (self._fed.rows or 1)
-        # The update's automata have numbers of their own, so another seed keeps their noise apart.
-        page = Page(1, values, self._plans.seed + 1, self._first_row)
-        self._updated = {name: value for (_, name), value in self._pass(runner, page).items()}
+        rule, weights = Rule(rate), Weights({name: self._parameter(name) for name in self._plans.learnt}, {})
+        mean = {name: self.derivatives[0][name] / (self._fed.rows or 1) for name in weights.values}
+        page = update_page(weights, mean, rule, self._plans.seed, self._first_row)
+        self._updated = dict(zip(weights.values, self._pass(self._plans.update_runner(rule), page), strict=True))
 
     def result(self) -> Result:
         circuit, read = self._plans.given, self._read
@@ -81,12 +78,12 @@ class Run:
                 loss += self._decay / 2 * sum(squares)
         return Result(outputs, loss, self.derivatives, self._updated, wires, self._fed.rows, self._engine, self._stages)
 
-    def _pass(self, runner: Runner, page: Page) -> dict[Key, Floats]:
+    def _pass(self, runner: Runner, page: Page) -> list[Floats]:
         outcome = runner.run(page, self._engine, self._observer_of(runner.task), self._shuffle)
         self._stages.append(Stage(runner.task, page, outcome))
         keeps_rows = self._fed.rows is not None and not runner.task.is_update
         arrays = [*(table if keeps_rows else table[0] for table in outcome.collected), *outcome.sums]
-        return dict(zip(runner.keys, map(canonical, arrays), strict=True))
+        return [canonical(array) for array in arrays]
 
     def _observer_of(self, task: Task) -> Callable[[Firing], None] | None:
         if (observer := self._observer) is None:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING
 
+from neurocomp.circuit.circuit import Circuit
 from neurocomp.engines.events import Firing
 from neurocomp.engines.job import Page, Pass, Task
 from neurocomp.engines.token_pass import TokenPass
 
 if TYPE_CHECKING:
     from neurocomp.engines.compiled.engine import CompiledEngine
+    from neurocomp.engines.compiled.learning import RowLearner, Updater
+    from neurocomp.engines.timing import Timing
 
 ENGINES = ("tokens", "compiled")
 Key = tuple[str | int, str]
@@ -26,10 +29,30 @@ class Runner:
     keys: list[Key]
     """For the task's collected wires, and then for its summed ones."""
     threads: int
+    _row_learners: dict[Circuit, RowLearner] = field(default_factory=dict)
+
+    # What needs a compiler is imported when first used, so that a small run never loads one.
+    @cached_property
+    def timing(self) -> Timing:
+        from neurocomp.engines.timing import Timing
+
+        return Timing(self.task.circuit, self.task.machine)
+
+    @cached_property
+    def updater(self) -> Updater:
+        from neurocomp.engines.compiled.learning import Updater
+
+        return Updater(self.task)
+
+    def row_learner(self, update: Task) -> RowLearner:
+        from neurocomp.engines.compiled.learning import RowLearner
+
+        if update.circuit not in self._row_learners:
+            self._row_learners[update.circuit] = RowLearner(self.task, update)
+        return self._row_learners[update.circuit]
 
     @cached_property
     def compiled(self) -> CompiledEngine:
-        # Imported here so that a small run never loads a compiler.
         from neurocomp.engines.compiled.engine import CompiledEngine
 
         return CompiledEngine(self.task, self.threads)

@@ -43,18 +43,18 @@ class Variant:
         try:
             return self.idle.pop()
         except IndexError:
-            return Workspace(self._words, self._lanes, self._cell_count, cell_type, self._lowering.accumulator_count)
+            return Workspace(self._lanes, self._cell_count, cell_type, self._lowering.accumulator_count)
 
     def stretch_sums(self, space: Workspace, start: int, stop: int) -> Floats:
         """A row for each stretch. The last column is the tally."""
         sums = np.empty((-(-(stop - start) // STRETCH), self._lowering.accumulator_count))
         space.frame[Frame.SUMS], driver, hopeful = address(sums), page_driver(self.style), self._hopeful
-        space.run(driver, self._hopeful_kernels if hopeful else self._kernels, start, stop)
+        space.run(driver, self._hopeful_kernels if hopeful else self._kernels, self._words, start, stop)
         if hopeful and len(dashed := np.flatnonzero(~np.isfinite(sums[:, -1]))):
             self._hopeful = 2 * len(dashed) <= len(sums)
             for stretch in dashed.tolist():
                 space.frame[Frame.SUMS], first = address(sums[stretch]), start + stretch * STRETCH
-                space.run(driver, self._kernels, first, min(first + STRETCH, stop))
+                space.run(driver, self._kernels, self._words, first, min(first + STRETCH, stop))
         return sums
 
     @cached_property

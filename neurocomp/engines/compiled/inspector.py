@@ -23,12 +23,12 @@ class Inspector:
 
     def snapshots(self, page: Page, start: int, stop: int) -> Iterator[Snapshot]:
         lowering, lanes = self._lowering, self._lanes
-        space = Workspace(self._words, lanes, lowering.first_slot_cell + 2 * self._size * lanes, np.float64, 0)
+        space = Workspace(lanes, lowering.first_slot_cell + 2 * self._size * lanes, np.float64, 0)
         tables = lowering.tables(page)
         space.open(page, tables)
         space.frame[Frame.MISHAPS] = self._size * lanes
         values, mishaps = space.cells[lowering.first_slot_cell :].reshape(2, self._size, lanes)
         for row in range(start, stop, lanes):
             rows = min(lanes, stop - row)
-            space.run(row_driver(), self._kernels, row, row + rows)
+            space.run(row_driver(), self._kernels, self._words, row, row + rows)
             yield Snapshot(row, values[lowering.flow.carried, :rows], mishaps[:, :rows].astype(np.int8))

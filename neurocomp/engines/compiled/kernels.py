@@ -7,6 +7,7 @@ named by their first cell.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -38,8 +39,10 @@ def address_of(kernel: Kernel, style: Style) -> int:
         own_number = bench.peek()
         for _ in code.repeat(lambda: bench.peek() == own_number, at_least_once=True):
             header = bench.take(2 if style.packed else 1)
-            kernel.execute(bench, header[1] if style.packed else bench.rows)
-        bench.check_hopes()
+            if style.packed:
+                bench.lane_count = header[1]
+            kernel.execute(bench, bench.lane_count)
+        bench.close()
         return bench.cursor.value
 
     return compile_function(write)
@@ -88,6 +91,9 @@ class Form(IntEnum):
     OWN_TIMES_OWN = 3
     SHARED_TIMES_OWN = 4
     SHARED_TIMES_SHARED = 5
+    APART = 6
+    """Its own lanes lie a stride apart, as a row of weights does when the lanes run along a column."""
+    SHARED_TIMES_APART = 7
 
     @property
     def shared(self) -> tuple[bool, ...]:
@@ -139,10 +145,13 @@ class Sum(Kernel):
         end = bench.cursor.value + count * (len(shared) * WORD_BYTES)
         for _ in bench.code.repeat(lambda: bench.cursor.value < end, at_least_once=True):
             cells = bench.take(len(shared))
-            own = [bench.read(cell, lane) for cell, is_shared in zip(cells, shared, strict=True) if not is_shared]
+            own = [
+                bench.read_apart(cell, lane, stride) if abs(form) >= Form.APART else bench.read(cell, lane)
+                for cell in cells[sum(shared) :]
+            ]
             for member, total in enumerate(totals):
                 apart = [bench.read(cell + stride * member, lane, shared=True) for cell in cells[: sum(shared)]]
-                term = _term(bench, [*apart, *own], lane)
+                term = bench.term([*apart, *own], lane)
                 outcome = bench.arithmetic.add(Outcome(total.value, total.value, False), term, form)
                 total.value = outcome.value
                 if exceeded:
@@ -196,7 +205,7 @@ class Load(Kernel):
     """Sources from a column of a table: table, column, the table's width, result, automaton."""
 
     def width(self, style: Style) -> int:
-        return 4
+        return register_lanes()
 
     def execute(self, bench: Workbench, lanes: Value) -> None:
         table, start, stride = _column(bench)
@@ -204,17 +213,19 @@ class Load(Kernel):
         # Lanes past the last row repeat it, so that they cannot go wrong in a way of their own.
         stride, last = bench.code.integer(1) if bench.style.packed else stride, lanes - 1
 
-        def load(lane: Value, rows: list[Value]) -> None:
-            value = bench.ops.gather(lambda index: table[start + rows[index] * stride])
+        def gathered(lane_of: Callable[[int], Value]) -> Value:
+            return bench.ops.gather(lambda index: table[start + lane_of(index) * stride])
+
+        def load(lane: Value, value: Value) -> None:
             if bench.arithmetic.is_fixed:
                 bench.watch(value, lane)
             bench.write(result, lane, bench.arithmetic.hold(value, bench.noise(automaton, lane)))
 
         whole = lanes & -bench.width
         for lane in bench.code.range(0, whole, bench.width):
-            load(lane, [lane + index for index in range(bench.width)])
+            load(lane, table.load(start + lane, bench.width) if bench.style.packed else gathered(lane.__add__))
         with bench.code.when(whole < lanes):
-            load(whole, [bench.code.least(whole + index, last) for index in range(bench.width)])
+            load(whole, gathered(lambda index: bench.code.least(whole + index, last)))
 
 
 @dataclass(frozen=True)
@@ -236,16 +247,12 @@ def _column(bench: Workbench) -> tuple[Memory, Value, Value]:
     return Memory(bench.frame[table + int(Frame.TABLES)], DOUBLE), bench.frame[Frame.ROW] * stride + column, stride
 
 
-def _term(bench: Workbench, factors: list[Value], lane: Value) -> Number:
-    return factors[0] if len(factors) == 1 else bench.product(factors[0], factors[1], lane)
-
-
 def _sum_of(bench: Workbench, terms: list[list[Value]], lane: Value) -> Number:
     if len(terms) == 1:
-        return _term(bench, terms[0], lane)
+        return bench.term(terms[0], lane)
     total = bench.arithmetic.open_sum()
     for factors in terms:
-        total = bench.arithmetic.add(total, _term(bench, factors, lane), 1)
+        total = bench.arithmetic.add(total, bench.term(factors, lane), 1)
     total = bench.arithmetic.close_sum(total)
     bench.count(total, lane)
     return total.value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +25,8 @@ class Instructions(NamedTuple):
     lengths: Indices
     words: Indices
     roles: Indices
-    widest: int | None = None
-    """Narrows the style's vectors for these instructions."""
+    style: Style | None = None
+    """In place of the program's."""
 
     @staticmethod
     def table(kernel: Kernel, times: Indices, *columns: tuple[int, Indices | int]) -> Instructions:
@@ -52,9 +51,9 @@ class Listing:
 
     def __init__(self, batches: Sequence[Instructions]) -> None:
         batches = [batch for batch in batches if len(batch.times)]
-        self.kernels = list(dict.fromkeys((batch.kernel, batch.widest) for batch in batches))
+        self.kernels = list(dict.fromkeys((batch.kernel, batch.style) for batch in batches))
         numbers = {kernel: number for number, kernel in enumerate(self.kernels)}
-        numbered = [batch.preceded_by(numbers[batch.kernel, batch.widest])[1:5] for batch in batches]
+        numbered = [batch.preceded_by(numbers[batch.kernel, batch.style])[1:5] for batch in batches]
         nothing = (np.empty(0, np.int8),) * 4
         times, lengths, words, roles = map(np.concatenate, zip(nothing, *numbered, strict=True))
         order = np.argsort(times, kind="stable")
@@ -91,7 +90,4 @@ class Listing:
 
     def addresses(self, style: Style) -> Indices:
         """The compiled kernels, by their numbers."""
-        styles = (replace(style, widest=widest or style.widest) for _, widest in self.kernels)
-        return np.array(
-            [address_of(kernel, each) for (kernel, _), each in zip(self.kernels, styles, strict=True)], np.int64
-        )
+        return np.array([address_of(kernel, own or style) for kernel, own in self.kernels], np.int64)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -76,9 +77,16 @@ class Workbench:
         self.cursor = Variable(instruction)
         self.ops = LaneOperations(code.builder, self.width)
         self.arithmetic = Arithmetic(style.format, self.ops)
-        self.rows = self.frame[Frame.ROWS]
+        self.lane_count = self.frame[Frame.ROWS]
+        self._overflows = Variable(self.ops.lift(0.0))
         self._hope_width = min(self.width, 2 * register_lanes())
         self._high_bits = Variable(code.integer(0).spread(self._hope_width))
+
+    def in_format(self, number_format: Format) -> Workbench:
+        """The same bench, with another format's arithmetic."""
+        other = copy(self)
+        other.arithmetic = Arithmetic(number_format, self.ops)
+        return other
 
     def peek(self) -> Value:
         return Memory(self.cursor.value, WORD)[0]
@@ -97,6 +105,11 @@ class Workbench:
         """A vector of an operand's lanes. A `shared` operand has one value for them all."""
         return self.cells[cell].spread(self.width) if shared else self.cells.load(cell + lane, self.width)
 
+    def read_apart(self, cell: Value, lane: Value, stride: Value) -> Value:
+        """A vector of an operand whose lanes lie `stride` cells apart."""
+        first = cell + lane * stride
+        return self.ops.gather(lambda index: self.cells[first + stride * index])
+
     def write(self, cell: Value, lane: Value, outcome: Outcome) -> None:
         self.cells[cell + lane] = self.ops.lift(outcome.value)
         if self.style.observing:
@@ -111,24 +124,37 @@ class Workbench:
 
     def watch(self, value: Number, lane: Value) -> None:
         """Spoils the tally of the lanes where a float is not finite, or where a fixed-point result would be NaN."""
-        self._tally(self.ops.where(value != value, math.nan, 0.0) if self.arithmetic.is_fixed else value * 0.0, lane)
+        if not self.style.packed:
+            spoilt = self.ops.where(value != value, math.nan, 0.0) if self.arithmetic.is_fixed else value * 0.0
+            self._tally(spoilt, lane)
 
     def noise(self, automaton: Value, lane: Value) -> Number:
         if not self.arithmetic.is_stochastic:
             return 0.0
-        row = (self.frame[Frame.FIRST_ROW] + self.frame[Frame.ROW] + lane).spread(self.width) + self.ops.ordinals()
-        seed = self.frame[Frame.SEED] + self.style.seed_offset
-        return self.arithmetic.noise(seed.spread(self.width), row, automaton.spread(self.width))
+        first_row, seed = self.frame[Frame.FIRST_ROW] + self.frame[Frame.ROW], self.frame[Frame.SEED]
+        seeds, rows, automata = (
+            each.spread(self.width) for each in (seed + self.style.seed_offset, first_row, automaton)
+        )
+        lanes = lane.spread(self.width) + self.ops.ordinals()
+        return self.arithmetic.noise(
+            seeds, *((rows, automata + lanes) if self.style.packed else (rows + lanes, automata))
+        )
 
-    def product(self, a: Value, b: Value, lane: Value) -> Number:
-        """A product that goes straight into a sum."""
+    def term(self, factors: Sequence[Value], lane: Value) -> Number:
+        """One factor, or the product of two that goes straight into a sum."""
+        if len(factors) == 1:
+            return factors[0]
+        a, b = factors
         if self.style.hopeful:
             return self._hopeful_product(a, b)
         outcome = self.arithmetic.multiply(a, b)
         self.count(outcome, lane)
         return outcome.value
 
-    def check_hopes(self) -> None:
+    def close(self) -> None:
+        """Leaves in the tally what the kernel has kept in registers."""
+        if self.style.packed:
+            self.cells[TALLY] = self.cells.load(TALLY, self.width) + self._overflows.value
         if self.style.hopeful:
             rounder = LaneOperations(self.code.builder, self._hope_width).lift(self._rounder()).cast("bitcast", LONG)
             strays = (self._high_bits.value | rounder) >> self.style.format.bits
@@ -156,5 +182,9 @@ class Workbench:
         return ROUNDER * self.style.format.step
 
     def _tally(self, amounts: Number, lane: Value) -> None:
-        place = TALLY if self.style.packed else lane + TALLY
-        self.cells[place] = self.cells.load(place, self.width) + amounts
+        if self.style.packed:
+            # Lanes past the last automaton work on whatever lies there.
+            is_real = self.ops.ordinals() < (self.lane_count - lane).spread(self.width)
+            self._overflows.value += self.ops.where(is_real, amounts, 0.0)
+        else:
+            self.cells[lane + TALLY] = self.cells.load(lane + TALLY, self.width) + amounts
