@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from neurocomp.engines.emulator import Emulator as Emulator
     from neurocomp.engines.result import Result as Result
     from neurocomp.errors import NeurocompError as NeurocompError
-    from neurocomp.files.vcd import waveforms as waveforms
+    from neurocomp.files.vcd.writing import waveforms as waveforms
     from neurocomp.hardware.machine import Machine as Machine
     from neurocomp.hardware.machine import Units as Units
 
@@ -56,7 +56,7 @@ _HOMES = {
     "sweep": "api.sweep",
     "train": "api.train",
     "view": "api.view",
-    "waveforms": "files.vcd",
+    "waveforms": "files.vcd.writing",
 }
 __all__ = list(_HOMES)
 

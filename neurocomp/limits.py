@@ -10,6 +10,8 @@ FORMULA_STEPS = 10_000
 TABLE_BYTES = 2**30
 TABLE_VALUES = 2**29
 TRACED_EVENTS = 5_000_000
+WAVEFORM_AUTOMATA = 2_000_000
+WAVEFORM_TOKENS = 100_000_000
 
 
 def require_within(count: int, limit: int, what: str) -> None:

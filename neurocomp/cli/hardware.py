@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from neurocomp.cli import options
+from neurocomp.errors import OptionError
 from neurocomp.views.terminal import counted, safe, sections
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ def configure(parser: ArgumentParser) -> None:
         help="show ranges and errors, and find the narrowest qM.N within this relative error (default: 0.01)",
     )
     group.add_argument("--vcd", metavar="FILE", help="write the waveforms, for a viewer such as GTKWave or Surfer")
+    group.add_argument(
+        "--vcd-only", action="append", default=[], metavar="NAME", help="keep this bank and its duals (repeatable)"
+    )
 
 
 class Extras:
@@ -35,6 +39,8 @@ class Extras:
     def __init__(self, args: Namespace, given: Inputs, result: Result) -> None:
         self._documents: dict[str, Any] = {}
         self._texts: list[object] = []
+        if args.vcd_only and args.vcd is None:
+            raise OptionError("--vcd-only picks the banks of a waveform, but there is no --vcd.")
         if args.report:
             from neurocomp.api.report import report
 
@@ -56,11 +62,11 @@ class Extras:
             )
             self._add("advice", advice)
         if args.vcd is not None:
-            from neurocomp.files.vcd import waveforms
+            from neurocomp.files.vcd.writing import waveforms
 
-            firings = waveforms(result, args.vcd)
-            self._documents["vcd"] = {"path": args.vcd, "firings": firings}
-            self._texts.append(f"Wrote {safe(args.vcd)}: {counted(firings, 'firing')}.")
+            tokens = waveforms(result, args.vcd, only=args.vcd_only)
+            self._documents["vcd"] = {"path": args.vcd, "tokens": tokens}
+            self._texts.append(f"Wrote {safe(args.vcd)}: {counted(tokens, 'token')}.")
 
     def document(self) -> dict[str, Any]:
         return self._documents
