@@ -1,6 +1,5 @@
 """How operators on signals become banks of automata."""
 
-from collections.abc import Callable
 from math import prod
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from neurocomp import limits
 from neurocomp.arrays import Floats, Indices, Mask, Shape
 from neurocomp.circuit.circuit import as_numbers
-from neurocomp.circuit.converters import DIVIDE, POWER, Converter, constant_power
+from neurocomp.circuit.constants import Constants, Folded
+from neurocomp.circuit.converters import DIVIDE, MULTIPLY, POWER, Converter, constant_power
 from neurocomp.circuit.draft import NO_WIRES, Draft
 from neurocomp.circuit.graph import Bank, Kind, Wires
 from neurocomp.circuit.signal import Addends, Operand, Signal
@@ -21,8 +21,8 @@ class Assembly:
     def __init__(self) -> None:
         self.draft = Draft()
         self.line = 0
-        self._constants = np.empty(64)
-        self._constant_count = 0
+        self.known = Constants()
+        self._folded_sources = [np.empty((2, 0), np.int64)]
 
     def signal(self, value: Operand) -> Signal:
         """A signal from a signal, numbers, or nested lists of both."""
@@ -37,26 +37,36 @@ class Assembly:
                 raise CircuitError(f"The items of a list must have one shape, but these have {shapes}.")
             require_fitting((len(items), *items[0].shape))
             return Signal(self, np.stack(items))
-        return Signal(self, self._constant_cells(as_numbers(value, "A constant")))
+        return Signal(self, self.known.written(as_numbers(value, "A constant")))
 
     def constants(self, cells: Indices) -> Floats:
-        return np.asarray(self._constants[~cells])
+        return np.asarray(self.known.values[~cells])
+
+    def hold(self, automata: Indices, cells: Indices) -> None:
+        """Notes that these sources hold these constants."""
+        if (is_folded := self.known.is_folded[~cells]).any():
+            self._folded_sources.append(np.stack([automata[is_folded], ~cells[is_folded]]))
+
+    def folded(self) -> Folded | None:
+        automata, numbers = np.concatenate(self._folded_sources, axis=1)
+        return Folded(self.known, automata, numbers) if len(automata) else None
 
     def automata(self, cells: Indices) -> Indices:
         """The cells with a new source in place of each constant."""
         constant = cells < 0
         if count := np.count_nonzero(constant):
             bank = Bank("const", Kind.SOURCE, 0, (count,) if count > 1 else (), count, self.line)
-            values, cells = self.constants(cells[constant]), cells.copy()
-            cells[constant] = self.draft.add([bank], 0, NO_WIRES, values=values)
+            held, cells = cells[constant], cells.copy()
+            cells[constant] = self.draft.add([bank], 0, NO_WIRES, values=self.constants(held))
+            self.hold(cells[constant], held)
         return cells
 
     def add(self, left: Operand, right: Operand, sign: int = 1) -> Signal:
         a, b = self.signal(left), self.signal(right)
         shape = _common_shape(a.shape, b.shape)
         if a.addends is None and b.addends is None and (a.cells < 0).all() and (b.cells < 0).all():
-            with np.errstate(all="ignore"):
-                return self.signal(self.constants(a.cells) + sign * self.constants(b.cells))
+            pairs = self._side_by_side(a, b).reshape(-1, 2)
+            return Signal(self, self.known.folded(np.array([1, sign]), pairs).reshape(shape))
         # A written sum on the right is in brackets, which ask for it to be added up first.
         last = self._addends(b, shape, keep_open=b.addends is not None and b.addends.earlier is None)
         return Signal(self, Addends(last.cells, sign * last.sign, self._addends(a, shape, keep_open=True)))
@@ -66,8 +76,8 @@ class Assembly:
 
     def negative(self, operand: Operand) -> Signal:
         signal = self.signal(operand)
-        if signal.addends is None and (values := signal.constant) is not None:
-            return self.signal(-values)
+        if signal.addends is None and (signal.cells < 0).all():
+            return Signal(self, self.known.folded(np.array([-1]), signal.cells.reshape(-1, 1)).reshape(signal.shape))
         flipped = None
         for part in self._addends(signal, signal.shape, keep_open=True).in_order():
             flipped = Addends(part.cells, -part.sign, flipped)
@@ -84,9 +94,7 @@ class Assembly:
         self.draft.reserve(0, prod(addends.cells.shape[:-1]) * sum(widths))
         signs = np.repeat(np.array([part.sign for part in parts], np.int8), widths)
         operands = np.concatenate([part.cells for part in parts], axis=-1)
-        return self._bank(
-            "sum", Kind.SUMMATOR, operands, lambda values: np.cumsum(values * signs, axis=1)[:, -1], signs
-        )
+        return self._bank("sum", Kind.SUMMATOR, operands, signs)
 
     def multiply(self, left: Operand, right: Operand) -> Signal:
         return Signal(self, self._multipliers(self._side_by_side(left, right)))
@@ -107,11 +115,11 @@ class Assembly:
         by_constant = (operands[..., 1] < 0) & (operands[..., 0] >= 0)
         cells = self._converters(DIVIDE, operands, ~by_constant)
         if by_constant.any():
-            divisors = self.constants(operands[by_constant][:, 1])
-            if not divisors.all():
+            reciprocals = operands[by_constant]
+            if not self.constants(reciprocals[:, 1]).all():
                 raise CircuitError("Division by the constant 0.")
-            with np.errstate(over="ignore"):
-                operands[..., 1][by_constant] = self._constant_cells(1 / divisors)
+            reciprocals[:, 0] = self.signal(1.0).cells
+            operands[..., 1][by_constant] = self.known.folded(DIVIDE, reciprocals)
             cells = np.where(by_constant, self._multipliers(operands, by_constant), cells)
         return Signal(self, cells)
 
@@ -119,33 +127,34 @@ class Assembly:
         operands = self._side_by_side(left, right)
         fixed = (operands[..., 1] < 0) & (operands[..., 0] >= 0)
         cells = self._converters(POWER, operands, ~fixed)
-        exponents = self.constants(np.where(fixed, operands[..., 1], -1))
-        for exponent in dict.fromkeys(exponents[fixed].tolist()):
-            chosen = fixed & (exponents == exponent)
-            cells = np.where(chosen, self._converters(constant_power(exponent), operands[..., :1], chosen), cells)
+        exponents = np.zeros(fixed.shape, np.intp)
+        powers: dict[Converter, int] = {}
+        distinct, places = np.unique(operands[fixed][:, 1], return_inverse=True)
+        # Cells count downwards, so this is the order in which the exponents were made.
+        numbers = [powers.setdefault(self._power(cell), len(powers)) for cell in distinct[::-1].tolist()]
+        exponents[fixed] = np.array(numbers[::-1], np.intp)[places]
+        for power, number in powers.items():
+            chosen = fixed & (exponents == number)
+            cells = np.where(chosen, self._converters(power, operands[..., :1], chosen), cells)
         return Signal(self, cells)
 
     def convert(self, converter: Converter, *operands: Operand) -> Signal:
         return Signal(self, self._converters(converter, self._side_by_side(*operands)))
 
+    def _power(self, exponent: int) -> Converter:
+        return constant_power(float(self.known.values[~exponent]), self.known.formula(exponent))
+
     def _multipliers(self, operands: Indices, where: Mask | None = None) -> Indices:
-        return self._bank("mul", Kind.MULTIPLIER, operands, lambda values: values[:, 0] * values[:, 1], where=where)
+        return self._bank("mul", Kind.MULTIPLIER, operands, MULTIPLY, where)
 
     def _converters(self, converter: Converter, operands: Indices, where: Mask | None = None) -> Indices:
         word = "power" if converter.name.startswith("^") else converter.name
-        return self._bank(word, Kind.CONVERTER, operands, lambda values: converter(*values.T), None, where, converter)
+        return self._bank(word, Kind.CONVERTER, operands, converter, where)
 
     def _bank(
-        self,
-        word: str,
-        kind: Kind,
-        operands: Indices,
-        fold: Callable[[Floats], Floats],
-        signs: Indices | None = None,
-        where: Mask | None = None,
-        converter: Converter | None = None,
+        self, word: str, kind: Kind, operands: Indices, how: Converter | Indices, where: Mask | None = None
     ) -> Indices:
-        """Cells for the chosen elements, whose operands lie along the last axis: automata, or constants by `fold`."""
+        """Cells for the chosen elements, whose operands lie along the last axis: automata, or folded constants."""
         shape, fan_in = operands.shape[:-1], operands.shape[-1]
         operands = operands.reshape(-1, fan_in)
         cells = np.zeros(len(operands), np.int64)
@@ -154,12 +163,14 @@ class Assembly:
             (variable, ~variable) if where is None else (variable & where.ravel(), ~variable & where.ravel())
         )
         if np.count_nonzero(folded):
-            with np.errstate(all="ignore"):
-                cells[folded] = self._constant_cells(fold(self.constants(operands[folded])))
+            cells[folded] = self.known.folded(how, operands[folded])
         if len(positions := built.nonzero()[0]):
             wires = Wires.of(self.automata(operands if len(positions) == len(cells) else operands[positions]))
-            if signs is not None:
-                wires.signs[:] = signs
+            converter = None
+            if not isinstance(how, Converter):
+                wires.signs[:] = how
+            elif kind == Kind.CONVERTER:
+                converter = how
             bank = Bank(word, kind, 0, shape, len(positions), self.line, converter)
             cells[positions] = self.draft.add([bank], fan_in, wires, positions)
         return cells.reshape(shape)
@@ -178,16 +189,6 @@ class Assembly:
             return signal.addends
         cells = signal.cells if signal.shape == shape else np.broadcast_to(signal.cells, shape)
         return Addends(cells[..., None], 1)
-
-    def _constant_cells(self, values: Floats) -> Indices:
-        start, end = self._constant_count, self._constant_count + values.size
-        limits.require_within(end, limits.WIRES, "constants")
-        if not np.isfinite(values).all():
-            raise CircuitError(f"A constant is {values[~np.isfinite(values)].flat[0]}, but constants must be finite.")
-        if end > len(self._constants):
-            self._constants = np.resize(self._constants, 2 * end)
-        self._constants[start:end], self._constant_count = values.ravel(), end
-        return ~np.arange(start, end).reshape(values.shape)
 
 
 def require_fitting(shape: Shape) -> None:

@@ -48,11 +48,12 @@ class Builder:
     def param(self, name: str, shape: int | Shape | None = None, value: ArrayLike | None = None) -> Signal:
         return self.source(Role.PARAM, name, shape, value)
 
-    def source(self, role: Role, name: str, shape: int | Shape | None = None, value: ArrayLike | None = None) -> Signal:
+    def source(self, role: Role, name: str, shape: int | Shape | None = None, value: Operand | None = None) -> Signal:
         """Named sources. Without a shape they take that of the value; a scalar value fills the shape."""
         if self._naming.versions.get(_checked(name)):
             raise CircuitError(f"The name '{name}' is already in use.")
-        values = as_numbers(0.0 if value is None else value, f"The value of '{name}'")
+        numbers = value.constant if isinstance(value, Signal) else 0.0 if value is None else value
+        values = as_numbers(numbers, f"The value of '{name}'")  # type: ignore[arg-type]
         sizes = values.shape if shape is None else tuple(shape) if isinstance(shape, tuple | list) else (shape,)
         if not all(isinstance(size, int | np.integer) and size > 0 for size in sizes):
             raise CircuitError(f"The shape of '{name}' must be whole numbers above 0, not {list(sizes)}.")
@@ -63,6 +64,8 @@ class Builder:
         values = np.full(sizes, values).ravel()
         bank = Bank(name, Kind.SOURCE, 0, sizes, values.size, self._assembly.line)
         automata = self._assembly.draft.add([bank], 0, NO_WIRES, values=values).reshape(sizes)
+        if isinstance(value, Signal):
+            self._assembly.hold(automata.ravel(), np.broadcast_to(value.cells, sizes).ravel())
         self._naming.record(name, automata, is_wire=True)
         self._sources[name] = Source(role, automata, value is not None)
         return Signal(self._assembly, automata)
@@ -156,7 +159,7 @@ class Builder:
         wires = {name: Wires.of(self._named_automata(name, cells)) for name, cells in self._naming.wires().items()}
         graph = replace(self._assembly.draft.graph(), banks=self._naming.banks())
         circuit = Circuit(graph, self._sources, wires, tuple(self._outputs), self._loss, name=self._name)
-        return circuit.renumbered(*place_branch_points(graph))
+        return replace(circuit, folded=self._assembly.folded()).renumbered(*place_branch_points(graph))
 
     def _named_automata(self, name: str, cells: Indices) -> Indices:
         """Named constants get sources too, so that every name can be read and shown."""

@@ -19,6 +19,8 @@ from neurocomp.errors import CircuitError, DataError, suggestion
 if TYPE_CHECKING:
     import networkx
 
+    from neurocomp.circuit.constants import Folded
+
 
 def cycle_name(cycle: int) -> str:
     return ("forward", "backward", "back_back")[cycle] if cycle < 3 else f"dual_{cycle}"
@@ -71,6 +73,10 @@ class Circuit:
     """The circuit file, if it came from one. Banks refer to its lines."""
     constants: Mapping[str, Floats] = field(default_factory=dict)
     """The file's ``const`` values, as they were when it was built."""
+    labels: tuple[str | int, ...] = ()
+    """For an imported classifier: the class that each element of its first output stands for."""
+    folded: Folded | None = None
+    """For proofs: how the sources that hold worked-out constants got their values."""
 
     def __repr__(self) -> str:
         return f"<Circuit {self.name!r}: {len(self.graph):,} automata in {', '.join(self.cycle_names)}>"
@@ -147,6 +153,7 @@ class Circuit:
             graph=graph,
             sources={n: s._replace(automata=np.asarray(new_numbers[s.automata])) for n, s in self.sources.items()},
             wires=moved(self.wires),
+            folded=self.folded and self.folded._replace(automata=new_numbers[self.folded.automata]),
             duals=tuple(
                 d._replace(derivatives=moved(d.derivatives), signals=moved_signals(d.signals)) for d in self.duals
             ),

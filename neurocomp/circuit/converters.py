@@ -85,7 +85,10 @@ def _primitive(name: str, arity: int = 1) -> Converter:
 
 
 @lru_cache(maxsize=1024)
-def constant_power(exponent: float) -> Converter:
+def constant_power(exponent: float, worked_out: Formula | None = None) -> Converter:
+    """If the exponent was `worked_out`, as 1/3 is, the converter keeps those steps."""
+    if worked_out and worked_out.steps[-1].primitive != "constant":
+        return define(f"^{exponent:g}", lambda x: x ** worked_out.substitute([]))
     return define(f"^{exponent:g}", lambda x: x**exponent)
 
 
@@ -99,6 +102,7 @@ BUILT_IN: dict[str, Converter] = {
         _primitive("min", 2),
     )
 }
+MULTIPLY = _primitive("multiply", 2)
 DIVIDE = _primitive("divide", 2)
 POWER = _primitive("power", 2)
 # The maximum by which softmax and logsumexp shift. They do not depend on the shift, so it needs no derivative.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from neurocomp import limits
-from neurocomp.circuit.operations import SCALARS, Number, Operations
+from neurocomp.circuit.operations import Number, Operations
 from neurocomp.circuit.primitives import PRIMITIVES
-from neurocomp.circuit.terms import Term, as_term
+from neurocomp.circuit.terms import Term, as_term, exactly
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Formula:
 
     @staticmethod
     def trace(function: Callable[..., Term | float], arity: int) -> Formula:
-        """The formula of a Python function of terms. Equal steps are shared, and steps on constants are done now."""
+        """The formula of a Python function of terms. Equal steps are shared, and exact ones on constants are done now."""
         result = as_term(function(*(Term("argument", number=port) for port in range(arity))))
         steps: list[Step] = []
         known: dict[Step, int] = {}
@@ -42,8 +42,8 @@ class Formula:
                 continue
             step = Step(term.primitive, tuple(place[operand] for operand in term.operands), term.number)
             if step.operands and all(steps[operand].primitive == "constant" for operand in step.operands):
-                numbers = (steps[operand].number for operand in step.operands)
-                step = Step("constant", (), PRIMITIVES[step.primitive].value(SCALARS, *numbers))
+                exact = exactly(step.primitive, *(steps[operand].number for operand in step.operands))
+                step = step if exact is None else Step("constant", (), exact)
             if step not in known or term is result:
                 known[step] = len(steps)
                 steps.append(step)

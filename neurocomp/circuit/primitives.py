@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from neurocomp.circuit import elementary
 from neurocomp.circuit.operations import Number, Operations
-from neurocomp.circuit.terms import Term
+from neurocomp.circuit.terms import Term, exactly
 
 
 class Primitive(NamedTuple):
@@ -25,7 +25,8 @@ def _above(ops: Operations, a: Number, b: Number) -> Number:
 
 
 def _power_partials(base: Term, exponent: Term) -> tuple[Term, Term]:
-    lowered = exponent.number - 1 if exponent.primitive == "constant" else exponent - 1
+    exact = exactly("subtract", exponent.number, 1.0) if exponent.primitive == "constant" else None
+    lowered = exponent - 1 if exact is None else exact
     return exponent * base**lowered, base**exponent * Term("log_of_base", base)
 
 
@@ -53,6 +54,8 @@ PRIMITIVES: dict[str, Primitive] = {
     "sin": Primitive(_library("sin"), lambda x: (Term("cos", x),)),
     "cos": Primitive(_library("cos"), lambda x: (-Term("sin", x),)),
     "atan": Primitive(_library("atan"), lambda x: (1 / (1 + x**2),)),
+    # 2 / sqrt(π) is spelt out, because a proof must not meet a rounded constant.
+    "erf": Primitive(_library("erf"), lambda x: (Term("exp", -(x**2)) / Term("sqrt", Term("atan", 1)),)),
     # These rules are products, where the familiar f(1 - f) and 1 - f² would cancel in the tails.
     "softplus": Primitive(elementary.softplus, lambda x: (Term("sigmoid", x),)),
     "sigmoid": Primitive(elementary.sigmoid, lambda x: (Term("bell", x),)),
