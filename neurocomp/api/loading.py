@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,13 +47,24 @@ def load_with(
     source: Loadable, settings: Settings, *, seed: int = 0, loss: str | None = None
 ) -> tuple[Circuit, dict[str, ArrayLike]]:
     """Like `load`, for settings of which only some name constants. The others are handed back."""
-    if isinstance(source, Circuit):
-        return source, dict(settings)
-    path = _find(source)
-    program = Program(Document.read(path))
-    constants = {name: value for name, value in settings.items() if name in program.constant_names}
-    circuit = program.build(path.stem, _checked(seed), constants)
-    return circuit, {name: value for name, value in settings.items() if name not in constants}
+    path = None if isinstance(source, Circuit) else _find(source)
+    if path and path.suffix.lower() == ".onnx" and not path.is_dir():
+        from neurocomp.files.onnx.reading import read_onnx
+
+        circuit = read_onnx(path, settings, loss)
+    elif loss is not None:
+        raise OptionError("A loss can be attached only to an ONNX network. In a circuit file, write: loss E = ...")
+    elif path is None:
+        return cast(Circuit, source), dict(settings)
+    elif path.is_dir():
+        from neurocomp.files.model.folder import read_model
+
+        return read_model(path).circuit, dict(settings)
+    else:
+        program = Program(Document.read(path))
+        constants = {name: value for name, value in settings.items() if name in program.constant_names}
+        circuit = program.build(path.stem, _checked(seed), constants)
+    return circuit, {name: value for name, value in settings.items() if name not in circuit.constants}
 
 
 def examples() -> dict[str, Example]:

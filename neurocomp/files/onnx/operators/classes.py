@@ -1,0 +1,38 @@
+"""The tail with which a classifier picks a label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurocomp.errors import CircuitError
+from neurocomp.files.onnx.network import Choice, Network, Tensor, known
+from neurocomp.files.onnx.operators.layout import gather
+from neurocomp.files.onnx.operators.table import operator
+
+KEEP_A_CHOICE = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
+
+
+@operator("ArgMax")
+def arg_max(net: Network, scores: Tensor, axis: int = 0, keepdims: int = 1, select_last_index: int = 0) -> Choice:
+    if axis not in (-1, scores.ndim - 1) or select_last_index:
+        raise CircuitError("It can only pick a class: the first of the largest scores along the last axis.")
+    return Choice(net.signal(scores), tuple(range(scores.shape[-1])))
+
+
+@operator("ArrayFeatureExtractor", settings=[0])
+def pick(net: Network, items: Tensor, chosen: Tensor | Choice) -> Tensor | Choice:
+    if isinstance(chosen, Choice):
+        return chosen._replace(labels=tuple(map(_label, known(items)[list(chosen.labels)].tolist())))
+    return gather(net, items[None] if items.ndim == 1 else items, np.ravel(known(chosen)), -1)
+
+
+@operator("ZipMap")
+def zip_map(
+    net: Network, scores: Tensor, classlabels_int64s: Sequence[int] = (), classlabels_strings: Sequence[str] = ()
+) -> Tensor:
+    net.labels = (*classlabels_int64s, *classlabels_strings)
+    return scores
+
+
+def _label(value: str | float) -> str | int:
+    return value if isinstance(value, str) else int(value) if value == int(value) else str(value)
