@@ -1,6 +1,7 @@
 // Lets an automaton that is ready fire, but only once in INTERVAL ticks. Each page starts afresh.
 module nc_interval #(
-    parameter INTERVAL = 2
+    parameter INTERVAL = 2,
+    parameter AT_ENTRY = 0  // whether it can fire in the very tick in which a row enters
 ) (
     input  wire clk,
     input  wire rst,
@@ -14,9 +15,9 @@ module nc_interval #(
 
     always @(posedge clk)
         if (rst) rest <= 0;
-        else if (fire) rest <= FULL_REST[REST_BITS-1:0];
+        else if (fire && (AT_ENTRY != 0 || !page_done)) rest <= FULL_REST[REST_BITS-1:0];
         else if (page_done) rest <= 0;
         else if (rest != 0) rest <= rest - 1'b1;
 
-    assign fire = ready && (rest == 0 || page_done);
+    assign fire = ready && (rest == 0 || (AT_ENTRY != 0 && page_done));
 endmodule

@@ -1,4 +1,5 @@
 // A summator: the exact sum, limited once. A term is subtracted if its bit in MINUS is set.
+// The first term, and its bit, are written on the left.
 module nc_summator #(
     parameter TERMS = 2,
     parameter [TERMS-1:0] MINUS = 0,

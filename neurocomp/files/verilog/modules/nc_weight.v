@@ -10,12 +10,13 @@ module nc_weight #(
     input  wire [WEIGHT_BITS-1:0] loaded,
     input  wire                   update,
     input  wire [WEIGHT_BITS-1:0] updated,
-    output reg  [WEIGHT_BITS-1:0] stored,
+    output wire [WEIGHT_BITS-1:0] wide,
     output wire [BITS-1:0]        y
 );
-    wire [WEIGHT_BITS-1:0] current = update ? updated : stored;
+    reg [WEIGHT_BITS-1:0] stored;
 
-    always @(posedge clk) stored <= load ? loaded : current;
+    always @(posedge clk) stored <= load ? loaded : wide;
 
-    nc_round #(.EXACT_BITS(WEIGHT_BITS), .DROP(WEIGHT_FRACTION - FRACTION), .BITS(BITS)) round (.exact(current), .y(y));
+    assign wide = update ? updated : stored;
+    nc_round #(.EXACT_BITS(WEIGHT_BITS), .DROP(WEIGHT_FRACTION - FRACTION), .BITS(BITS)) round (.exact(wide), .y(y));
 endmodule
