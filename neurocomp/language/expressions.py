@@ -3,15 +3,14 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from math import pi
 
 import numpy as np
 
 from neurocomp.circuit.assembly import require_fitting
 from neurocomp.circuit.builder import Builder
-from neurocomp.circuit.converters import Converter
+from neurocomp.circuit.converters import BUILT_IN, Converter
 from neurocomp.circuit.signal import Signal
-from neurocomp.circuit.terms import Term
+from neurocomp.circuit.terms import Term, exactly
 from neurocomp.errors import CircuitError, NeurocompError, suggestion
 from neurocomp.language.document import Document
 from neurocomp.language.functions import Functions
@@ -29,6 +28,7 @@ _OPERATORS: dict[str, Callable[..., Value]] = {
     "%": operator.mod,
     "negate": operator.neg,
 }
+_PRIMITIVES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "negate": "negate"}
 _OTHER_WORDS = {
     "ln": "log(x)",
     "arctan": "atan(x)",
@@ -111,7 +111,10 @@ class Evaluator:
         if sign in ("/", "//", "%") and isinstance(operands[1], float) and not operands[1]:
             raise CircuitError("Division by the constant 0.")
         if sign not in ("**", "@") and all(isinstance(operand, float) for operand in operands):
-            return finite(function(*operands))
+            result = finite(function(*operands))
+            # What may have been rounded goes through the builder, which remembers for proofs how it came about.
+            if sign in ("//", "%") or exactly(_PRIMITIVES[sign], *operands) is not None:
+                return result
         if sign in ("//", "%"):
             left, right = (values.constant(operand, f"Each side of '{sign}'") for operand in operands)
             require_fitting((values.signal(left) + right).shape)
@@ -139,7 +142,7 @@ class Evaluator:
         if name in names:
             return names[name]
         if name in ("pi", "π"):
-            return pi
+            return 4 * BUILT_IN["atan"](self.values.signal(1.0))
         if name in self._converters or name in self._functions.table:
             raise CircuitError(f"'{name}' is a function. Give it its argument: {name}(...)")
         if name in ("np", "numpy", "math", "torch"):

@@ -71,7 +71,9 @@ class Functions:
             raise CircuitError("The step of arange cannot be 0.")
         count = max(ceil(finite((stop - start) / step)), 0)
         require_fitting((count,))
-        return self._builder.signal(np.arange(start, stop, step) if count else [])
+        counts = self._builder.signal(np.arange(float(count)))
+        scaled = counts * arguments[2] if len(arguments) == 3 else counts
+        return scaled + arguments[0] if len(arguments) > 1 else scaled
 
     def _concat(self, *parts: Value, axis: int = 0) -> Signal:
         listed = parts[0] if len(parts) == 1 and isinstance(parts[0], list | tuple) else parts

@@ -133,8 +133,12 @@ class _Interpreter:
         elif value is None:
             raise CircuitError(f"A const needs its value: const {name} = ...")
         else:
-            value = self._constants[name] = value if shape is None else fitted(value, shape, f"The value of '{name}'")
-            self._names[name] = self._builder.signal(value) if value.ndim else float(value)
+            signal = self._builder.signal(value)
+            numbers = self._values.constant(signal, "The value of a const")
+            self._constants[name] = numbers if shape is None else fitted(numbers, shape, f"The value of '{name}'")
+            cells = np.broadcast_to(signal.cells, self._constants[name].shape).copy()
+            is_written_number = not cells.ndim and not signal.assembly.known.is_folded[~cells]
+            self._names[name] = float(numbers) if is_written_number else Signal(signal.assembly, cells)
         self._declared[name] = statement
 
     def _shape(self, statement: Declaration) -> Shape | None:
@@ -155,12 +159,14 @@ class _Interpreter:
             raise CircuitError(f"The value given for '{name}' must be finite.")
         return value.copy()
 
-    def _starting_value(self, statement: Declaration, shape: Shape | None) -> Floats | None:
+    def _starting_value(self, statement: Declaration, shape: Shape | None) -> Floats | Signal | None:
         if statement.value is None:
             return None
         with self._evaluator.at(start_of(statement.value)):
             if not statement.is_drawn:
-                return self._values.constant(self._evaluate(statement.value), f"The value of a {statement.word}")
+                value = self._evaluate(statement.value)
+                self._values.constant(value, f"The value of a {statement.word}")
+                return self._values.signal(value)
             last, parts = statement.value[-1], operands(statement.value)
             known = last.op == "call" and last.text in ("uniform", "normal")
             if not known or len(parts) != 2 or any(part[-1].op == "keyword" for part in parts):

@@ -48,7 +48,7 @@ class Values:
         number = self.constant(value, "Apart from its arguments, all in a converter")
         if number.ndim:
             raise CircuitError(f"A converter works on single numbers, but this has the shape {list(number.shape)}.")
-        return float(number)
+        return value if isinstance(value, float) else value.assembly.known.term(int(value.cells))
 
     def wholes(self, value: Value, subject: str) -> Indices:
         numbers = self.constant(value, subject)
