@@ -54,6 +54,17 @@ def random_circuit(seed, steps=6, allowed=None):
     return b.build()
 
 
+def layers(sizes, transposed=False):
+    rng, b = np.random.default_rng(0), nc.Builder()
+    signal = b.input("x", sizes[0])
+    for layer, size in enumerate(sizes[1:]):
+        weights = rng.uniform(-1, 1, (size, signal.size))
+        w = b.param(f"w{layer}", value=weights.T if transposed else weights)
+        signal = b.tanh((signal @ w if transposed else w @ signal) + b.param(f"b{layer}", size, 0.1))
+    b.loss("E", b.sum((signal - b.target("t", sizes[-1])) ** 2) / 2)
+    return b.build()
+
+
 def random_page(seed, rows):
     rng = np.random.default_rng([seed, rows])
     return {"x": rng.uniform(-1, 1, (rows, 3)), "t": rng.uniform(-1, 1, rows)}

@@ -217,3 +217,12 @@ def joined(arrays: Iterable[Wires]) -> Wires:
     """Several arrays of wires as one flat array."""
     parts = [Wires.of(np.empty(0, np.int32)), *arrays]
     return Wires(*(np.concatenate([array.ravel() for array in column]) for column in zip(*parts, strict=True)))
+
+
+def parted(values: Floats, arrays: Iterable[Wires]) -> list[Floats]:
+    """The values of `joined` wires, in the shapes that those had."""
+    parts, start = [], 0
+    for wires in arrays:
+        parts.append(values[start : start + wires.automata.size].reshape(wires.shape))
+        start += wires.automata.size
+    return parts

@@ -67,11 +67,3 @@ def directions(wanted: Mapping[str, Wires], along: Mapping[str, ArrayLike], rows
         if value.shape != wanted[name].shape and len(value) != rows:
             raise DataError(f"The direction of '{name}' has {len(value)} rows, but the page has {rows}.")
     return vector
-
-
-def canonical(values: Floats) -> Floats:
-    """Processors differ in which of the many NaNs they make, so all become the same one."""
-    values = np.asarray(values)
-    if np.isnan(values.min(initial=0.0)):
-        values[np.isnan(values)] = np.nan
-    return values

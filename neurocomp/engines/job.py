@@ -8,14 +8,12 @@ import numpy as np
 from neurocomp.arrays import Floats, Indices
 from neurocomp.circuit.circuit import Circuit, cycle_name
 from neurocomp.circuit.graph import Graph, Wires
-from neurocomp.circuit.operations import Number
-from neurocomp.hardware.arithmetic import Arithmetic, Mishap
+from neurocomp.hardware.arithmetic import Mishap
 from neurocomp.hardware.machine import Machine
 
-STRETCH = 512
-ACCUMULATORS = 4
-"""The order of sums over a page. It is cut into stretches of rows. Within one, the rows are dealt in turn to the
-accumulators, which are then added as (0 + 1) + (2 + 3). The stretches' sums are added in order."""
+TURNS, BLOCK, STRETCH = 8, 64, 512
+"""The order of sums over a page. The rows of a block are dealt in turn to accumulators, which are then added as a tree of
+neighbours. The blocks of a stretch are added in order, and so are the stretches."""
 
 
 class Task(NamedTuple):
@@ -89,14 +87,17 @@ class Pass(Protocol):
         """When each automaton fired. A source fires when its cycle begins, and a latch with its converter."""
 
 
-def stretch_sum(arithmetic: Arithmetic, accumulators: Number) -> Number:
-    add = arithmetic.accumulate
-    return add(add(accumulators[0], accumulators[1]), add(accumulators[2], accumulators[3]))
-
-
 def flag_row(graph: Graph, row: int, automata: Indices, mishaps: Indices, values: Floats) -> Flagged:
     """Keeps the mishaps that are the automata's own: an infinity that is only passed on is no overflow."""
     ports = graph.ports_of(automata)
     inherited = np.isin(automata, graph.readers[ports[~np.isfinite(values[graph.writers[ports]])]])
     own = np.where(inherited, 0, mishaps & (Mishap.OVERFLOW | Mishap.NOT_FINITE))
     return Flagged(row, automata[own != 0], own[own != 0])
+
+
+def canonical(values: Floats) -> Floats:
+    """Processors differ in which of the many NaNs they make, so all become the same one."""
+    values = np.asarray(values)
+    if np.isnan(values.min(initial=0.0)):
+        values[np.isnan(values)] = np.nan
+    return values

@@ -14,8 +14,8 @@ from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.dual import wanted_names
 from neurocomp.circuit.operations import ARRAYS
-from neurocomp.engines.feeding import Feed, canonical, feed
-from neurocomp.engines.job import Pass, Task
+from neurocomp.engines.feeding import Feed, feed
+from neurocomp.engines.job import Pass, Task, canonical
 from neurocomp.engines.plans import Plans
 from neurocomp.engines.run import Run
 from neurocomp.engines.timing import Timing

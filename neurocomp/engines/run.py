@@ -8,11 +8,12 @@ import numpy as np
 from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Role, joined
 from neurocomp.engines.events import Firing
-from neurocomp.engines.feeding import Feed, canonical
-from neurocomp.engines.job import Page, Task
+from neurocomp.engines.feeding import Feed
+from neurocomp.engines.job import Page, Pass, Task
 from neurocomp.engines.plans import Plans
 from neurocomp.engines.result import Result, Stage
 from neurocomp.engines.runner import Key, Runner
+from neurocomp.engines.token_pass import TokenPass
 from neurocomp.engines.updating import Rule, Weights, update_page
 from neurocomp.errors import OptionError
 
@@ -79,11 +80,15 @@ class Run:
         return Result(outputs, loss, self.derivatives, self._updated, wires, self._fed.rows, self._engine, self._stages)
 
     def _pass(self, runner: Runner, page: Page) -> list[Floats]:
-        outcome = runner.run(page, self._engine, self._observer_of(runner.task), self._shuffle)
+        outcome: Pass
+        if self._engine == "tokens":
+            outcome = TokenPass(runner.task, page, self._observer_of(runner.task), self._shuffle)
+        else:
+            repeats = self._stages and not runner.task.is_update
+            outcome = runner.compiled.run(page, self._stages[0].outcome if repeats else None)
         self._stages.append(Stage(runner.task, page, outcome))
         keeps_rows = self._fed.rows is not None and not runner.task.is_update
-        arrays = [*(table if keeps_rows else table[0] for table in outcome.collected), *outcome.sums]
-        return [canonical(array) for array in arrays]
+        return [*(table if keeps_rows else table[0, ...] for table in outcome.collected), *outcome.sums]
 
     def _observer_of(self, task: Task) -> Callable[[Firing], None] | None:
         if (observer := self._observer) is None:

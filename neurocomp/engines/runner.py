@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from random import Random
 from typing import TYPE_CHECKING
 
 from neurocomp.circuit.circuit import Circuit
-from neurocomp.engines.events import Firing
-from neurocomp.engines.job import Page, Pass, Task
-from neurocomp.engines.token_pass import TokenPass
+from neurocomp.engines.job import Task
 
 if TYPE_CHECKING:
     from neurocomp.engines.compiled.engine import CompiledEngine
@@ -56,6 +52,3 @@ class Runner:
         from neurocomp.engines.compiled.engine import CompiledEngine
 
         return CompiledEngine(self.task, self.threads)
-
-    def run(self, page: Page, engine: str, observer: Callable[[Firing], None] | None, shuffle: Random | None) -> Pass:
-        return TokenPass(self.task, page, observer, shuffle) if engine == "tokens" else self.compiled.run(page)

@@ -6,12 +6,31 @@ from random import Random
 import numpy as np
 
 from neurocomp.arrays import Floats, Indices
+from neurocomp.circuit.circuit import joined, parted
 from neurocomp.circuit.graph import Wires
 from neurocomp.circuit.operations import ARRAYS
 from neurocomp.engines.events import Firing
-from neurocomp.engines.job import ACCUMULATORS, STRETCH, Flagged, Page, Task, flag_row, stretch_sum
+from neurocomp.engines.job import BLOCK, STRETCH, TURNS, Flagged, Page, Task, canonical, flag_row
 from neurocomp.engines.tokens import Row, TokenEngine
 from neurocomp.hardware.arithmetic import Arithmetic, Mishap
+
+
+class PageSums:
+    """The page's accumulators, which add in the order that `job.BLOCK` describes."""
+
+    def __init__(self, arithmetic: Arithmetic, count: int) -> None:
+        self._add = arithmetic.accumulate
+        self._turns, self._stretch, self.totals = np.zeros((TURNS, count)), np.zeros(count), np.zeros(count)
+
+    def add(self, values: Floats, row: int, is_last: bool) -> None:
+        self._turns[row % TURNS] = self._add(self._turns[row % TURNS], values)
+        if is_last or (row + 1) % BLOCK == 0:
+            level = self._turns
+            while len(level) > 1:
+                level = self._add(level[::2], level[1::2])
+            self._stretch, self._turns[:] = self._add(self._stretch, level[0]), 0
+        if is_last or (row + 1) % STRETCH == 0:
+            self.totals, self._stretch[:] = self._add(self.totals, self._stretch), 0
 
 
 class TokenPass:
@@ -21,9 +40,9 @@ class TokenPass:
         self._task, self._page = task, page
         self._arithmetic = Arithmetic(task.machine.number_format, ARRAYS)
         self.collected = [np.empty((page.rows, *wires.shape)) for wires in task.collected]
-        self.sums = [np.zeros(wires.shape) for wires in task.summed]
+        self._summed = joined(task.summed)
+        self._page_sums = PageSums(self._arithmetic, len(self._summed.automata))
         self.overflows, self.finite = 0, True
-        self._accumulators = [np.zeros((ACCUMULATORS, *wires.shape)) for wires in task.summed]
         self._flagged: list[Flagged] = []
         self._firing_ticks: dict[int, Indices] = {}
         self._first_cycle_starts: list[int] = []
@@ -36,6 +55,8 @@ class TokenPass:
                 observer(firing)
         engine.finish()
         self._total_ticks = engine.tick
+        self.sums = parted(canonical(self._page_sums.totals), task.summed)
+        self.collected = [canonical(table) for table in self.collected]
 
     def flagged(self, mishap: Mishap) -> Iterator[Flagged]:
         return iter(self._flagged)
@@ -64,15 +85,10 @@ class TokenPass:
                 self._recorded += 1
 
     def _record(self, row: Row) -> None:
-        values, add = np.array(row.values), self._arithmetic.accumulate
+        values = np.array(row.values)
         for table, wires in zip(self.collected, self._task.collected, strict=True):
             table[row.number] = self._read(values, wires)
-        for total, accumulators, wires in zip(self.sums, self._accumulators, self._task.summed, strict=True):
-            turn = row.number % ACCUMULATORS
-            accumulators[turn] = add(accumulators[turn], self._read(values, wires))
-            if (row.number + 1) % STRETCH == 0 or row.number + 1 == self._page.rows:
-                total[...] = add(total, stretch_sum(self._arithmetic, accumulators))
-                accumulators[:] = 0
+        self._page_sums.add(self._read(values, self._summed), row.number, row.number + 1 == self._page.rows)
         if row.number == 0:
             self._first_cycle_starts = row.cycle_starts
         if row.mishaps:

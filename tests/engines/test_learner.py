@@ -3,7 +3,7 @@ import pytest
 
 import neurocomp as nc
 from neurocomp.engines.learner import Learner
-from tests.random_circuits import random_circuit, random_machine, random_page
+from tests.random_circuits import layers, random_circuit, random_machine, random_page
 
 
 def account(lesson):
@@ -14,17 +14,6 @@ def account(lesson):
 def on_both_engines(circuit, machine, values, **options):
     learners = (Learner(circuit, machine, engine, seed=3) for engine in ("tokens", "compiled"))
     return [account(learner.learn(values, circuit.parameters, first_row=5, **options)) for learner in learners]
-
-
-def layers(sizes, transposed=False):
-    rng, b = np.random.default_rng(0), nc.Builder()
-    signal = b.input("x", sizes[0])
-    for layer, size in enumerate(sizes[1:]):
-        weights = rng.uniform(-1, 1, (size, signal.size))
-        w = b.param(f"w{layer}", value=weights.T if transposed else weights)
-        signal = b.tanh((signal @ w if transposed else w @ signal) + b.param(f"b{layer}", size, 0.1))
-    b.loss("E", b.sum((signal - b.target("t", sizes[-1])) ** 2) / 2)
-    return b.build()
 
 
 @pytest.mark.parametrize("engine", ["tokens", "compiled"])

@@ -1,19 +1,20 @@
-"""Instructions for the sums over a page. A gradient's last multipliers merge into them, in tiles that share operands."""
+"""Instructions for the sums over a page. A gradient's last multipliers merge into them, in tiles."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from neurocomp.arrays import Indices, Mask, starts_of
+from neurocomp.arrays import Indices, Mask, Shape, starts_of
 from neurocomp.circuit.circuit import joined
 from neurocomp.circuit.graph import NONE, Kind, Wires
 from neurocomp.engines.compiled.dataflow import Dataflow
 from neurocomp.engines.compiled.kernels import Accumulate
+from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, Instructions
 
 _MOST_TERMS = 2
 """A gradient has one term for each use of its weight, and back-back has two."""
-_TILES = ((4, 2), (1, 4), (1, 1))
 
 
 class Accumulation:
@@ -32,22 +33,15 @@ class Accumulation:
 
         self.instructions: list[Instructions] = []
         starts = starts_of(np.array([wires.automata.size for wires in summed], np.int64))[:-1]
-        grids = [
-            start + np.arange(wires.automata.size).reshape(-1, wires.shape[-1])
-            for start, wires in zip(starts.tolist(), summed, strict=True)
-            if wires.automata.size > 1
-        ]
-        for height, length in _TILES:
-            singles = np.arange(len(values)).reshape(-1, 1, 1)
-            tiles = (
-                singles
-                if length == 1
-                else np.concatenate([singles[:0].reshape(0, height, length), *_cut(grids, height, length)])
-            )
-            for terms in range(1, _MOST_TERMS + 1):
+        by_shape: defaultdict[Shape, list[Indices]] = defaultdict(list)
+        for start, wires in zip(starts.tolist(), summed, strict=True):
+            if wires.automata.size > 1:
+                for tiles in _cut(start + np.arange(wires.automata.size).reshape(-1, wires.shape[-1])):
+                    by_shape[tiles.shape[1:]].append(tiles)
+        # What fits no tile is added up alone.
+        for tiles in (*map(np.concatenate, by_shape.values()), np.arange(len(values)).reshape(-1, 1, 1)):
+            for terms in range(_MOST_TERMS + 1):
                 self._add_tiles(tiles, terms)
-        plain = np.flatnonzero(self._term_counts == 0)
-        self._add(Accumulate(), plain[:, None], values[plain], values[plain])
 
     def _merge_products(self, shared: Mask) -> None:
         flow, graph, values = self._flow, self._flow.graph, self._values
@@ -64,7 +58,8 @@ class Accumulation:
     def _add_tiles(self, tiles: Indices, terms: int) -> None:
         """Takes the tiles in which each term is left[i] · right[j]."""
         tiles = tiles[((self._term_counts == terms) & (self.accumulators == NONE))[tiles].all(axis=(1, 2))]
-        fits, operands = np.ones(len(tiles), bool), []
+        size, fits = tiles.shape[1] * tiles.shape[2], np.ones(len(tiles), bool)
+        operands = [] if terms else [self._values[tiles.reshape(-1, size)]]
         for term in range(terms):
             a, b = self._factors[tiles, term, 0], self._factors[tiles, term, 1]
             straight = _is_outer(a, b)
@@ -73,10 +68,11 @@ class Accumulation:
                 np.where(straight[:, None], a[:, :, 0], b[:, :, 0]),
                 np.where(straight[:, None], b[:, 0], a[:, 0]),
             ]
-        graph, members = self._flow.graph, tiles[fits].reshape(-1, tiles.shape[1] * tiles.shape[2])
+        graph, members = self._flow.graph, tiles[fits].reshape(-1, size)
         # All the tiles of a bank get one time, so they run in the order in which they were cut.
         times = graph.bank_starts[graph.bank_numbers[self._values[members].max(axis=1)] + 1] - 1
-        self._add(Accumulate(terms, *tiles.shape[1:]), members, times, np.column_stack(operands)[fits])
+        kernel = Accumulate(terms, *tiles.shape[1:]) if terms else Accumulate(0, size)
+        self._add(kernel, members, times, np.column_stack(operands)[fits])
 
     def _add(self, kernel: Accumulate, members: Indices, times: Indices, operands: Indices) -> None:
         """Accumulators are numbered in the order of use, so that they stream through the cache."""
@@ -89,14 +85,17 @@ class Accumulation:
         )
 
 
-def _cut(grids: list[Indices], height: int, length: int) -> Iterator[Indices]:
-    """The whole tiles of each grid, with its shorter side changing fastest, since those operands stay in the cache."""
-    for grid in grids:
-        down, across = grid.shape[0] // height, grid.shape[1] // length
-        if down and across:
-            tiles = grid[: down * height, : across * length].reshape(down, height, across, length)
-            axes = (2, 0, 1, 3) if grid.shape[0] < grid.shape[1] else (0, 2, 1, 3)
-            yield tiles.transpose(axes).reshape(-1, height, length)
+def _cut(grid: Indices) -> Iterator[Indices]:
+    """The tiles of a grid, with its shorter side changing fastest, since those operands stay in the cache."""
+    side = register_lanes() // 2
+    tall, wide = (side, side) if len(grid) > 1 else (1, 2 * side)
+    for band in np.split(grid, [len(grid) // tall * tall]):
+        for part in np.split(band, [grid.shape[1] // wide * wide], axis=1):
+            if part.size:
+                height, length = min(tall, part.shape[0]), min(wide, part.shape[1])
+                tiles = part.reshape(-1, height, part.shape[1] // length, length)
+                axes = (2, 0, 1, 3) if part.shape[0] < part.shape[1] else (0, 2, 1, 3)
+                yield tiles.transpose(axes).reshape(-1, height, length)
 
 
 def _is_outer(left: Indices, right: Indices) -> Mask:

@@ -7,11 +7,12 @@ from functools import cache
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, WORD, LaneOperations, Value
 from neurocomp.engines.compiled.native import ARGUMENTS, Code, Memory, Variable, compile_function
 from neurocomp.engines.compiled.workbench import MOST_LANES, TALLY, Frame, Style, Workbench
-from neurocomp.engines.job import ACCUMULATORS, STRETCH, stretch_sum
+from neurocomp.engines.job import STRETCH, TURNS
+from neurocomp.hardware.arithmetic import Arithmetic
 
 END = -1
 """The word after a program's last instruction."""
-Native = Callable[[int, int, int], int]
+Native = Callable[[int, int, int, int], int]
 # ctypes lets go of the interpreter's lock during a call, so threads run side by side.
 _callable = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * ARGUMENTS)
 
@@ -31,22 +32,19 @@ def row_driver() -> Native:
 
 @cache
 def page_driver(style: Style) -> Native:
-    """The same, but each stretch's accumulators are emptied into the next row of SUMS."""
+    """The same in stretches. Each one's sums go to the next row of ACCUMULATORS, and their last is its tally."""
 
     def write(code: Code) -> Value:
         bench = Workbench(code, style, 1)
         frame, count = bench.frame, bench.frame[Frame.ACCUMULATOR_COUNT]
-        accumulators, sums = Memory(frame[Frame.ACCUMULATORS], DOUBLE), Memory(frame[Frame.SUMS], DOUBLE)
-        zeros = LaneOperations(code.builder, ACCUMULATORS).lift(0.0)
         for start in code.range(frame[Frame.START], frame[Frame.STOP], STRETCH):
+            accumulators = Memory(frame[Frame.ACCUMULATORS], DOUBLE)
+            for index in code.range(0, count, TURNS):
+                accumulators[index] = LaneOperations(code.builder, TURNS).lift(0.0)
             for row in code.range(start, code.least(start + STRETCH, frame[Frame.STOP]), frame[Frame.LANES]):
                 bench.cells[TALLY] = LaneOperations(code.builder, MOST_LANES).lift(0.0)
                 _run_block(code, frame, row)
-            first_sum = (start - frame[Frame.START]) // STRETCH * count
-            for index in code.range(0, count):
-                parts = [accumulators[index * ACCUMULATORS + turn] for turn in range(ACCUMULATORS)]
-                sums[first_sum + index] = stretch_sum(bench.arithmetic, parts)
-                accumulators[index * ACCUMULATORS] = zeros
+            frame[Frame.ACCUMULATORS] += count * 8
         return code.integer(0)
 
     return _callable(compile_function(write))
@@ -54,15 +52,14 @@ def page_driver(style: Style) -> Native:
 
 @cache
 def stretch_adder(style: Style) -> Native:
-    """(frame, totals, count): adds that many rows of SUMS to the totals, in order."""
+    """(totals, sums, their length, count): adds that many stretches' sums to the totals, in order."""
 
     def write(code: Code) -> Value:
-        bench = Workbench(code, style, 1)
-        totals, sums = Memory(code.arguments[1], DOUBLE), Memory(bench.frame[Frame.SUMS], DOUBLE)
-        count = bench.frame[Frame.ACCUMULATOR_COUNT]
-        for stretch in code.range(0, code.arguments[2]):
-            for index in code.range(0, count):
-                totals[index] = bench.arithmetic.accumulate(totals[index], sums[stretch * count + index])
+        (totals, sums), (length, count) = (Memory(each, DOUBLE) for each in code.arguments[:2]), code.arguments[2:]
+        add = Arithmetic(style.format, LaneOperations(code.builder, TURNS)).accumulate
+        for stretch in code.range(0, count):
+            for index in code.range(0, length, TURNS):
+                totals[index] = add(totals.load(index, TURNS), sums.load(stretch * length + index, TURNS))
         return code.integer(0)
 
     return _callable(compile_function(write))
@@ -72,4 +69,6 @@ def _run_block(code: Code, frame: Memory, row: Value) -> None:
     frame[Frame.ROW], frame[Frame.ROWS] = row, code.least(frame[Frame.STOP] - row, frame[Frame.LANES])
     kernels, cursor = Memory(frame[Frame.KERNELS], LONG), Variable(code.arguments[2])
     for _ in code.repeat(lambda: Memory(cursor.value, WORD)[0] != END):
-        cursor.value = code.call(kernels[Memory(cursor.value, WORD)[0]], [*code.arguments[:2], cursor.value])
+        cursor.value = code.call(
+            kernels[Memory(cursor.value, WORD)[0]], [*code.arguments[:2], cursor.value, code.integer(0)]
+        )

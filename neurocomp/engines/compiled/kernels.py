@@ -17,9 +17,9 @@ from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.operations import Number
 from neurocomp.engines.compiled.lanes import DOUBLE, Value
 from neurocomp.engines.compiled.native import Code, Memory, Variable, compile_function, register_lanes
+from neurocomp.engines.compiled.totals import HopefulTotal, Total, open_total
 from neurocomp.engines.compiled.workbench import WORD_BYTES, Frame, Style, Workbench
-from neurocomp.engines.job import ACCUMULATORS
-from neurocomp.hardware.arithmetic import Outcome
+from neurocomp.engines.job import BLOCK, TURNS
 
 
 @dataclass(frozen=True)
@@ -113,57 +113,46 @@ class Sum(Kernel):
     group: int = 1
 
     def width(self, style: Style) -> int:
-        return 8 * register_lanes() // self.group * (2 if style.narrow_cells and self.group > 1 else 1)
+        registers = 8 if self.group == 1 else 2 * register_lanes()
+        return min(registers // self.group, 8) * register_lanes() * (2 if style.narrow_cells and self.group > 1 else 1)
 
     def execute(self, bench: Workbench, lanes: Value) -> None:
         *results, run_count = bench.take(self.group + 1)
-        first_run, arithmetic = bench.cursor.value, bench.arithmetic
+        first_run = bench.cursor.value
         for lane in bench.lanes(lanes):
             bench.cursor.value = first_run
-            totals = [Variable(bench.ops.lift(arithmetic.open_sum().value), bench.element) for _ in results]
-            exceeded = Variable(bench.ops.lift(0.0) > 0.0) if bench.style.observing else None
+            totals = [open_total(bench) for _ in results]
             for _ in bench.code.range(0, run_count, at_least_once=True):
                 form, count, stride = bench.take(3)
                 for known in self.forms:
                     with bench.code.when(form == known):
-                        self._add_run(bench, known, count, stride, lane, totals, exceeded)
+                        _add_run(bench, known, count, stride, lane, totals)
             for result, total in zip(results, totals, strict=True):
-                outcome = Outcome(total.value, total.value, exceeded.value if exceeded else False)
-                bench.write(result, lane, arithmetic.close_sum(outcome))
+                bench.write(result, lane, bench.arithmetic.close_sum(total.so_far()))
 
-    def _add_run(
-        self,
-        bench: Workbench,
-        form: int,
-        count: Value,
-        stride: Value,
-        lane: Value,
-        totals: list[Variable],
-        exceeded: Variable | None,
-    ) -> None:
-        shared = Form(abs(form)).shared
-        end = bench.cursor.value + count * (len(shared) * WORD_BYTES)
-        for _ in bench.code.repeat(lambda: bench.cursor.value < end, at_least_once=True):
-            cells = bench.take(len(shared))
-            own = [
-                bench.read_apart(cell, lane, stride) if abs(form) >= Form.APART else bench.read(cell, lane)
-                for cell in cells[sum(shared) :]
-            ]
-            for member, total in enumerate(totals):
-                apart = [bench.read(cell + stride * member, lane, shared=True) for cell in cells[: sum(shared)]]
-                term = bench.term([*apart, *own], lane)
-                outcome = bench.arithmetic.add(Outcome(total.value, total.value, False), term, form)
-                total.value = outcome.value
-                if exceeded:
-                    exceeded.value |= outcome.exceeded
+
+def _add_run(
+    bench: Workbench, form: int, count: Value, stride: Value, lane: Value, totals: list[Total | HopefulTotal]
+) -> None:
+    shared = Form(abs(form)).shared
+    end = bench.cursor.value + count * (len(shared) * WORD_BYTES)
+    for _ in bench.code.repeat(lambda: bench.cursor.value < end, at_least_once=True):
+        cells = bench.take(len(shared))
+        own = [
+            bench.read_apart(cell, lane, stride) if abs(form) >= Form.APART else bench.read(cell, lane)
+            for cell in cells[sum(shared) :]
+        ]
+        for member, total in enumerate(totals):
+            weights = [bench.read(cell + stride * member, lane, shared=True) for cell in cells[: sum(shared)]]
+            total.add([*weights, *own], form, lane)
 
 
 @dataclass(frozen=True)
 class Accumulate(Kernel):
     """Adds a tile of values to the page's accumulators: the first accumulator, then each term's operands.
 
-    With no `terms`, the one operand is the value. Otherwise value [i, j] is a sum of products left[i] · right[j], as in
-    the gradient of a dense layer, and a term lists its lefts and then its rights.
+    With no `terms`, each value is an operand. Otherwise value [i, j] is a sum of products left[i] · right[j], as in the
+    gradient of a dense layer, and a term lists its lefts and then its rights.
     """
 
     terms: int = 0
@@ -171,88 +160,61 @@ class Accumulate(Kernel):
     length: int = 1
 
     def width(self, style: Style) -> int:
-        return ACCUMULATORS
+        return TURNS
 
     def execute(self, bench: Workbench, lanes: Value) -> None:
         (first,) = bench.take(1)
-        operands = [(bench.take(self.height), bench.take(self.length)) for _ in range(self.terms)] or [
-            (bench.take(1), [])
-        ]
-        memory = Memory(bench.frame[Frame.ACCUMULATORS], DOUBLE)
-        places = [(first + index) * ACCUMULATORS for index in range(self.height * self.length)]
-        totals = [Variable(memory.load(place, ACCUMULATORS)) for place in places]
+        sides = (self.height, self.length) if self.terms else (self.height, 0)
+        operands = [[bench.take(side) for side in sides] for _ in range(max(self.terms, 1))]
+        accumulators, add = Memory(bench.frame[Frame.ACCUMULATORS], DOUBLE), bench.arithmetic.accumulate
+        for start in bench.code.range(0, lanes, BLOCK, at_least_once=True):
+            sums = _joined(add, self._turns(bench, operands, start, bench.code.least(start + BLOCK, lanes)))
+            for index, vector in enumerate(sums):
+                place = first + index * TURNS
+                accumulators[place] = add(accumulators.load(place, vector.width), vector)
 
-        def add_rows(lane: Value, holds_row: Value | None = None) -> None:
-            factors = [[[bench.read(cell, lane) for cell in side] for side in term] for term in operands]
-            for (i, j), total in zip(product(range(self.height), range(self.length)), totals, strict=True):
-                value = _sum_of(bench, [[left[i], *right[j : j + 1]] for left, right in factors], lane)
-                kept = value if holds_row is None else bench.ops.where(holds_row, value, 0.0)
-                total.value = bench.arithmetic.accumulate(total.value, kept)
+    def _turns(self, bench: Workbench, operands: list[list[list[Value]]], start: Value, stop: Value) -> list[Value]:
+        """For each value: its sums over one block, with a lane for each turn."""
+        members = list(product(range(self.height), range(self.length)))
 
-        step = ACCUMULATORS * max(1, 4 // len(totals))
-        whole = lanes & -step
-        for lane in bench.code.range(0, whole, step):
-            for offset in range(0, step, ACCUMULATORS):
-                add_rows(lane + offset)
-        for lane in bench.code.range(whole, lanes, ACCUMULATORS):
-            add_rows(lane, bench.ops.ordinals() < (lanes - lane).spread(ACCUMULATORS))
-        for place, total in zip(places, totals, strict=True):
-            memory[place] = total.value
+        def terms_at(lane: Value) -> list[list[list[Value]]]:
+            read = [[[bench.read(cell, lane) for cell in side] for side in term] for term in operands]
+            return [[[left[i], *right[j : j + 1]] for left, right in read] for i, j in members]
 
-
-@dataclass(frozen=True)
-class Load(Kernel):
-    """Sources from a column of a table: table, column, the table's width, result, automaton."""
-
-    def width(self, style: Style) -> int:
-        return register_lanes()
-
-    def execute(self, bench: Workbench, lanes: Value) -> None:
-        table, start, stride = _column(bench)
-        result, automaton = bench.take(2)
-        # Lanes past the last row repeat it, so that they cannot go wrong in a way of their own.
-        stride, last = bench.code.integer(1) if bench.style.packed else stride, lanes - 1
-
-        def gathered(lane_of: Callable[[int], Value]) -> Value:
-            return bench.ops.gather(lambda index: table[start + lane_of(index) * stride])
-
-        def load(lane: Value, value: Value) -> None:
-            if bench.arithmetic.is_fixed:
-                bench.watch(value, lane)
-            bench.write(result, lane, bench.arithmetic.hold(value, bench.noise(automaton, lane)))
-
-        whole = lanes & -bench.width
-        for lane in bench.code.range(0, whole, bench.width):
-            load(lane, table.load(start + lane, bench.width) if bench.style.packed else gathered(lane.__add__))
-        with bench.code.when(whole < lanes):
-            load(whole, gathered(lambda index: bench.code.least(whole + index, last)))
+        whole, add = stop & -TURNS, bench.arithmetic.accumulate
+        if bench.hope and self.terms == 1:
+            totals = [HopefulTotal(bench) for _ in members]
+            for lane in bench.code.range(start, whole, TURNS):
+                for total, (factors,) in zip(totals, terms_at(lane), strict=True):
+                    total.add(factors, 1, lane)
+            sums = [Variable(total.so_far().value) for total in totals]
+        else:
+            sums = [Variable(bench.ops.lift(0.0)) for _ in members]
+            for lane in bench.code.range(start, whole, TURNS):
+                for each, terms in zip(sums, terms_at(lane), strict=True):
+                    each.value = add(each.value, _sum_of(bench, terms, lane))
+        with bench.code.when(whole < stop):
+            holds_row = bench.ops.ordinals() < (stop - whole).spread(TURNS)
+            for each, terms in zip(sums, terms_at(whole), strict=True):
+                each.value = add(each.value, bench.ops.where(holds_row, _sum_of(bench, terms, whole), 0.0))
+        return [each.value for each in sums]
 
 
-@dataclass(frozen=True)
-class Store(Kernel):
-    """A value into a column of a table: table, column, the table's width, operand."""
-
-    def width(self, style: Style) -> int:
-        return 1
-
-    def execute(self, bench: Workbench, lanes: Value) -> None:
-        table, start, stride = _column(bench)
-        (operand,) = bench.take(1)
-        for lane in bench.lanes(lanes):
-            table[start + lane * stride] = bench.read(operand, lane)
-
-
-def _column(bench: Workbench) -> tuple[Memory, Value, Value]:
-    table, column, stride = bench.take(3)
-    return Memory(bench.frame[table + int(Frame.TABLES)], DOUBLE), bench.frame[Frame.ROW] * stride + column, stride
+def _joined(add: Callable[[Value, Value], Value], vectors: list[Value]) -> list[Value]:
+    """Adds each vector's lanes as a tree of neighbours, and gives the results side by side in vectors."""
+    count = len(vectors)
+    for _ in range(TURNS.bit_length() - 1):
+        partners = [*vectors[1::2], vectors[-1]]
+        vectors = [add(*a.unzipped(b)) for a, b in zip(vectors[::2], partners, strict=False)]
+    return [vector.first(min(count - index * TURNS, TURNS)) for index, vector in enumerate(vectors)]
 
 
 def _sum_of(bench: Workbench, terms: list[list[Value]], lane: Value) -> Number:
     if len(terms) == 1:
         return bench.term(terms[0], lane)
-    total = bench.arithmetic.open_sum()
+    total = open_total(bench)
     for factors in terms:
-        total = bench.arithmetic.add(total, bench.term(factors, lane), 1)
-    total = bench.arithmetic.close_sum(total)
-    bench.count(total, lane)
-    return total.value
+        total.add(factors, 1, lane)
+    outcome = bench.arithmetic.close_sum(total.so_far())
+    bench.count(outcome, lane)
+    return outcome.value

@@ -43,6 +43,10 @@ class Value:
     def is_float(self) -> bool:
         return isinstance(getattr(self.raw.type, "element", None), ir.DoubleType | ir.FloatType)
 
+    @property
+    def width(self) -> int:
+        return int(self.raw.type.count)
+
     def like(self, other: Any) -> Value:
         """A Python number as a constant of this type."""
         return other if isinstance(other, Value) else constant(self.builder, self.raw.type, other)
@@ -69,6 +73,17 @@ class Value:
         """The vector cut into narrower ones."""
         picks = (ir.VectorType(WORD, width)(list(range(at, at + width))) for at in range(0, self.raw.type.count, width))
         return [Value(self.builder, self.builder.shuffle_vector(self.raw, self.raw, pick)) for pick in picks]
+
+    def first(self, count: int) -> Value:
+        """The first lanes."""
+        pick = ir.VectorType(WORD, count)(list(range(count)))
+        return Value(self.builder, self.builder.shuffle_vector(self.raw, self.raw, pick))
+
+    def unzipped(self, other: Value) -> tuple[Value, Value]:
+        """The even lanes of this vector and then of the other; and their odd lanes."""
+        picks = (ir.VectorType(WORD, self.width)(list(range(first, 2 * self.width, 2))) for first in (0, 1))
+        evens, odds = (Value(self.builder, self.builder.shuffle_vector(self.raw, other.raw, pick)) for pick in picks)
+        return evens, odds
 
     def any(self) -> Value:
         """Whether any lane of truth values is true."""

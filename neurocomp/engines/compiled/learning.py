@@ -14,7 +14,7 @@ from neurocomp.engines.compiled.program import Instructions, Listing
 from neurocomp.engines.compiled.row_lowering import RowLowering
 from neurocomp.engines.compiled.stepping import FIRST_FREE_CELL, SCALARS, Stepping
 from neurocomp.engines.compiled.workbench import MOST_LANES, Style
-from neurocomp.engines.compiled.workspace import Workspace
+from neurocomp.engines.compiled.workspace import Workspace, as_table
 from neurocomp.engines.job import Page, Task
 from neurocomp.engines.updating import Rule, Weights
 from neurocomp.hardware.formats import FLOAT64
@@ -28,7 +28,7 @@ class _Store:
 
     def __init__(self, stepping: Stepping, cell_count: int) -> None:
         # Room for the last vector to read past the end.
-        self.space = Workspace(1, cell_count + 4 * register_lanes() * LONGEST_STRIDE, np.float64, 0)
+        self.space = Workspace(1, cell_count + 4 * register_lanes() * LONGEST_STRIDE)
         sources, start, self.places = stepping.task.circuit.sources, 0, {}
         for name in stepping.names:
             self.places[name] = stepping.cells[start : (start := start + sources[name].automata.size)].reshape(
@@ -99,7 +99,7 @@ class RowLearner:
         own_values = task.circuit.graph.values[self._steady]
         for name in page.values.keys() - {*task.varying, *weights.values}:
             own_values[np.searchsorted(self._steady, task.circuit.sources[name].automata)] = page.values[name]
-        varying = [np.require(page.values[name], np.float64, "CA") for name in task.varying]
+        varying = [as_table(page.values[name]) for name in task.varying]
         tables = [own_values, _scalars(rule.values), losses, *varying]
         store.put(weights.sources)
         store.space.open(page, tables)

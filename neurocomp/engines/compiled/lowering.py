@@ -1,6 +1,7 @@
 """From a task to a program whose lanes are rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -9,11 +10,16 @@ from neurocomp.circuit.circuit import joined
 from neurocomp.circuit.graph import Kind
 from neurocomp.engines.compiled.accumulation import Accumulation
 from neurocomp.engines.compiled.dataflow import Dataflow
-from neurocomp.engines.compiled.kernels import Accumulate, Convert, Load, Store
+from neurocomp.engines.compiled.kernels import Accumulate, Convert
+from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions, Listing
 from neurocomp.engines.compiled.selection import Sums, elementwise, elementwise_instructions, group_dense_layers
+from neurocomp.engines.compiled.transfers import Load, Store
 from neurocomp.engines.compiled.workbench import MOST_LANES, TALLY
-from neurocomp.engines.job import Page, Task
+from neurocomp.engines.compiled.workspace import as_table
+from neurocomp.engines.job import BLOCK, TURNS, Page, Task
+
+_NEAREST_CACHE_BYTES = 1 << 15
 
 
 class Lowering:
@@ -22,17 +28,24 @@ class Lowering:
     The tables are the sources' own values, then the varying sources, then the collected wires.
     """
 
-    def __init__(self, task: Task, *, observing: bool = False) -> None:
-        """If `observing`, every automaton keeps its own instruction and nothing is collected or summed."""
-        self._task = task
+    def __init__(self, task: Task, *, observing: bool = False, repeating: bool = False) -> None:
+        """If `observing`, every automaton keeps its own instruction and nothing is collected or summed.
+
+        If `repeating`, all cycles but the last are known to go well, so their products and sums may go unread.
+        """
+        self.task = task
         circuit, graph = task.circuit, task.circuit.graph
         collected, summed = ((), ()) if observing else (task.collected, task.summed)
         # Stochastic rounding differs from automaton to automaton and from row to row, so it shares nothing.
         merge = not (observing or task.machine.number_format.is_stochastic)
         self.flow = flow = Dataflow(circuit, joined((*collected, *summed)), merge=merge)
+        if repeating:
+            unread = (flow.uses == 0) & (graph.cycles < len(circuit.duals))
+            flow.merged |= unread & np.isin(graph.kinds, (Kind.MULTIPLIER, Kind.SUMMATOR))
         self._source_ranks = np.zeros(len(graph), np.int32)
         self._source_ranks[flow.sources] = np.arange(len(flow.sources))
         self._own_values = graph.values[flow.sources]
+        self._source_places = {n: int(self._source_ranks[each.automata.flat[0]]) for n, each in circuit.sources.items()}
 
         self.shared = np.zeros(len(graph), bool)
         """For each value: whether it is a source with one cell for all rows."""
@@ -40,12 +53,24 @@ class Lowering:
         self.shared[flow.values_on(joined((*collected, *summed, *(circuit.wires[n] for n in task.varying))))] = False
 
         accumulation = Accumulation(flow, summed, self.shared, merge=merge)
-        self.accumulators, self.accumulator_count = accumulation.accumulators, accumulation.count + 1
+        self.accumulators, self.accumulator_count = accumulation.accumulators, (accumulation.count // TURNS + 1) * TURNS
         """The last accumulator is the tally's."""
         batches = [*self._loads(), *self._computations(), *accumulation.instructions]
         if not observing:
             batches += self._closing_instructions()
         self.listing = Listing(batches)
+        self.shared_sources = self.shared[flow.sources]
+
+    @cached_property
+    def slots(self) -> tuple[Indices, int]:
+        """Each value's slot, and how many there are."""
+        return self.listing.reuse_slots(len(self.shared))
+
+    def lanes_for(self, rows: int) -> int:
+        """More lanes make each instruction's overhead smaller, until the slots no longer fit the nearest cache."""
+        if rows <= TURNS:
+            return TURNS
+        return MOST_LANES if 8 * MOST_LANES * self.slots[1] <= _NEAREST_CACHE_BYTES else BLOCK
 
     @property
     def first_slot_cell(self) -> int:
@@ -57,16 +82,21 @@ class Lowering:
 
     def tables(self, page: Page) -> list[Floats]:
         """Those that are read."""
-        own_values, sources, varying = self._own_values.copy(), self._task.circuit.sources, self._task.varying
+        own_values, varying = self._own_values, self.task.varying
         for name, value in page.values.items():
             if name not in varying:
-                first = self._source_ranks[sources[name].automata.flat[0]]
-                own_values[first : first + value.size] = value.ravel()
-        return [own_values, *(np.require(page.values[name], np.float64, "CA") for name in varying)]
+                own_values = own_values.copy() if own_values is self._own_values else own_values
+                own_values[self._source_places[name] : self._source_places[name] + value.size] = value.ravel()
+        return [own_values, *(as_table(page.values[name]) for name in varying)]
 
     def _loads(self) -> Iterator[Instructions]:
-        varying = [self._task.circuit.sources[name].automata.ravel() for name in self._task.varying]
-        yield from (_transfers(Load(), automata, table) for table, automata in enumerate(varying, start=1))
+        varying = [self.task.circuit.sources[name].automata.ravel() for name in self.task.varying]
+        for table, sources in enumerate(varying, start=1):
+            whole = len(sources) // register_lanes() * register_lanes()
+            for start, stop, columns in ((0, whole, register_lanes()), (whole, len(sources), 1)):
+                place = (NUMBER, table), (NUMBER, np.arange(start, stop, columns)), (NUMBER, len(sources))
+                groups = sources[start:stop].reshape(-1, columns)
+                yield Instructions.table(Load(columns), groups[:, 0], *place, (WRITES, groups), (NUMBER, groups))
         steady = np.setdiff1d(self.flow.sources[~self.shared[self.flow.sources]], np.concatenate([[], *varying]))
         columns = ((NUMBER, 0), (NUMBER, self._source_ranks[steady]), (NUMBER, 0), (WRITES, steady), (NUMBER, steady))
         yield Instructions.table(Load(), steady, *columns)
@@ -83,11 +113,9 @@ class Lowering:
         )
 
     def _closing_instructions(self) -> list[Instructions]:
-        flow, task = self.flow, self._task
+        flow, task = self.flow, self.task
         collected = [flow.values_on(wires).ravel() for wires in task.collected]
-        stores = [
-            _transfers(Store(), values, table) for table, values in enumerate(collected, start=1 + len(task.varying))
-        ]
+        stores = [_stores(values, table) for table, values in enumerate(collected, start=1 + len(task.varying))]
         tally = (NUMBER, self.accumulator_count - 1), (NUMBER, TALLY)
         return [
             *stores,
@@ -98,14 +126,13 @@ class Lowering:
 
 def watch_loose_ends(flow: Dataflow, shared: Mask, collected: Sequence[Indices], is_fixed: bool) -> list[Instructions]:
     """A float that is not finite shows in whatever reads it. Those that nothing reads have to be looked at."""
-    loose = (flow.uses == 0) & ~flow.copies
+    loose = (flow.uses == 0) & ~flow.copies & ~flow.merged
     for values in collected:
         loose[values] = True
     values = np.flatnonzero(loose & ~shared)
     return [] if is_fixed else [Instructions.table(Convert((False,), ()), values, (READS, values))]
 
 
-def _transfers(kernel: Load | Store, values: Indices, table: int) -> Instructions:
+def _stores(values: Indices, table: int) -> Instructions:
     place = (NUMBER, table), (NUMBER, np.arange(len(values))), (NUMBER, len(values))
-    rest = [(WRITES, values), (NUMBER, values)] if isinstance(kernel, Load) else [(READS, values)]
-    return Instructions.table(kernel, values, *place, *rest)
+    return Instructions.table(Store(), values, *place, (READS, values))

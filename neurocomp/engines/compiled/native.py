@@ -14,7 +14,7 @@ from llvmlite import binding, ir
 
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
 
-ARGUMENTS = 3
+ARGUMENTS = 4
 """Every function takes this many integers, which are mostly addresses, and returns one."""
 _SIGNATURE = ir.FunctionType(LONG, [LONG] * ARGUMENTS)
 _lock = threading.Lock()
@@ -41,8 +41,15 @@ class Memory:
         self._builder.store(stored.raw, self._builder.bitcast(self._at(index), stored.raw.type.as_pointer()), align=4)
 
     def load(self, index: Value | int, width: int) -> Value:
+        return self._stored(index, width).cast("fpext", DOUBLE)
+
+    def spread(self, index: Value | int, width: int) -> Value:
+        """One float in every lane. It is widened last, so that LLVM can see when float32 arithmetic will do."""
+        return self._stored(index, 1).spread(width).cast("fpext", DOUBLE)
+
+    def _stored(self, index: Value | int, width: int) -> Value:
         pointer = self._builder.bitcast(self._at(index), ir.VectorType(self._element, width).as_pointer())
-        return Value(self._builder, self._builder.load(pointer, align=4)).cast("fpext", DOUBLE)
+        return Value(self._builder, self._builder.load(pointer, align=4))
 
     def _at(self, index: Value | int) -> Any:
         return self._builder.gep(self._pointer, [index.raw if isinstance(index, Value) else LONG(index)])

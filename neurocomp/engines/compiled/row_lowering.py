@@ -9,12 +9,13 @@ from neurocomp.circuit.circuit import Role, joined
 from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.graph import NONE, Kind
 from neurocomp.engines.compiled.dataflow import Dataflow, Terms
-from neurocomp.engines.compiled.kernels import Convert, Form, Load, Store
+from neurocomp.engines.compiled.kernels import Convert, Form
 from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.packing import LONGEST_STRIDE, Runs, find_runs, lay_out, packed
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions
 from neurocomp.engines.compiled.selection import Elementwise, Sums, elementwise, elementwise_instructions, like_rows
 from neurocomp.engines.compiled.stepping import FIRST_FREE_CELL, Stepping
+from neurocomp.engines.compiled.transfers import Load, Store
 from neurocomp.engines.compiled.workbench import Style
 from neurocomp.engines.job import Task
 from neurocomp.engines.updating import SEED_OFFSET

@@ -10,11 +10,10 @@ from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.graph import NONE, Kind
 from neurocomp.engines.compiled.dataflow import Dataflow, Terms
 from neurocomp.engines.compiled.kernels import Convert, Form, Multiply, Sum
+from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions
 
 NEGATE = Formula.trace(lambda x: -x, 1)
-GROUP = 4
-"""How many neurons of a dense layer are summed side by side."""
 
 
 class Elementwise(NamedTuple):
@@ -113,11 +112,21 @@ class Sums(NamedTuple):
         return Instructions(kernel, self.results[:, -1], np.diff(ends[term_starts], append=ends[-1]), words, roles)
 
 
-def group_dense_layers(sums: Sums, banks: Indices, cells: Indices) -> list[Sums]:
+def group_dense_layers(sums: Sums, banks: Indices, cells: Indices) -> Iterator[Sums]:
     """Joins neighbours of one bank that weigh the same inputs, if their weights' `cells` are evenly spaced."""
-    starts, sizes = runs_of(banks[sums.results[:, 0]])
-    leaders = np.repeat(starts, sizes // GROUP) + GROUP * ranges(np.zeros_like(starts), sizes // GROUP)
-    members = leaders[:, None] + np.arange(GROUP)
+    size = register_lanes()
+    while size > 1:
+        grouped, sums = _groups(sums, banks, cells, size)
+        yield grouped
+        size //= 2
+    yield sums
+
+
+def _groups(sums: Sums, banks: Indices, cells: Indices, size: int) -> tuple[Sums, Sums]:
+    """Those of one size, and the summators that are left."""
+    starts, counts = runs_of(banks[sums.results[:, 0]])
+    leaders = np.repeat(starts, counts // size) + size * ranges(np.zeros_like(starts), counts // size)
+    members = leaders[:, None] + np.arange(size)
     members = members[(sums.counts[members] == sums.counts[members[:, :1]]).all(axis=1)]
     first, *others = (sums.at(column) for column in members.T)
 
@@ -130,7 +139,7 @@ def group_dense_layers(sums: Sums, banks: Indices, cells: Indices) -> list[Sums]
     alone = np.ones(len(sums.counts), bool)
     alone[members[dense]] = False
     grouped = first._replace(results=sums.results[members, 0], strides=strides).at(dense)
-    return [grouped, sums.at(np.flatnonzero(alone))]
+    return grouped, sums.at(np.flatnonzero(alone))
 
 
 def all_within(holds: Mask, counts: Indices) -> Mask:

@@ -11,11 +11,12 @@ from neurocomp.circuit import update
 from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.circuit.operations import Number
 from neurocomp.engines.automata import assemble
-from neurocomp.engines.compiled.kernels import Kernel, Load
+from neurocomp.engines.compiled.kernels import Kernel
 from neurocomp.engines.compiled.lanes import Value
 from neurocomp.engines.compiled.packing import LONGEST_STRIDE, find_runs, packed
 from neurocomp.engines.compiled.program import NUMBER, Instructions
 from neurocomp.engines.compiled.selection import like_rows
+from neurocomp.engines.compiled.transfers import Load
 from neurocomp.engines.compiled.workbench import MOST_LANES, Style, Workbench
 from neurocomp.engines.job import Task
 from neurocomp.hardware.arithmetic import Outcome

@@ -8,10 +8,10 @@ from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 
-from neurocomp.circuit.elementary import ROUNDER
 from neurocomp.circuit.operations import Number
+from neurocomp.engines.compiled.hope import Hope
 from neurocomp.engines.compiled.lanes import DOUBLE, FLOAT, LONG, WORD, LaneOperations, Value
-from neurocomp.engines.compiled.native import Code, Memory, Variable, register_lanes
+from neurocomp.engines.compiled.native import Code, Memory, Variable
 from neurocomp.hardware.arithmetic import Arithmetic, Outcome
 from neurocomp.hardware.formats import FixedFormat, Format
 
@@ -34,13 +34,13 @@ class Frame(IntEnum):
     MISHAPS = 4
     """How far behind a value's cell its flags are kept."""
     ACCUMULATORS = 5
+    """The address of this stretch's sums."""
     ACCUMULATOR_COUNT = 6
-    SUMS = 7
-    KERNELS = 8
-    LANES = 9
-    START = 10
-    STOP = 11
-    TABLES = 12
+    KERNELS = 7
+    LANES = 8
+    START = 9
+    STOP = 10
+    TABLES = 11
     """From here on, the addresses of the tables that are read and written."""
 
 
@@ -60,17 +60,9 @@ class Style:
     seed_offset: int = 0
 
 
-def can_hope(number_format: Format) -> bool:
-    return (
-        isinstance(number_format, FixedFormat)
-        and 2 <= number_format.bits <= 26
-        and number_format.rounding != "stochastic"
-    )
-
-
 class Workbench:
     def __init__(self, code: Code, style: Style, width: int) -> None:
-        frame, cells, instruction = code.arguments
+        frame, cells, instruction, _ = code.arguments
         self.code, self.style, self.width = code, style, min(width, style.widest)
         self.element = FLOAT if style.narrow_cells else DOUBLE
         self.frame, self.cells = Memory(frame, LONG), Memory(cells, self.element)
@@ -79,8 +71,10 @@ class Workbench:
         self.arithmetic = Arithmetic(style.format, self.ops)
         self.lane_count = self.frame[Frame.ROWS]
         self._overflows = Variable(self.ops.lift(0.0))
-        self._hope_width = min(self.width, 2 * register_lanes())
-        self._high_bits = Variable(code.integer(0).spread(self._hope_width))
+        self.hope = None
+        if style.hopeful:
+            assert isinstance(style.format, FixedFormat)
+            self.hope = Hope(code, style.format, self.width)
 
     def in_format(self, number_format: Format) -> Workbench:
         """The same bench, with another format's arithmetic."""
@@ -103,7 +97,7 @@ class Workbench:
 
     def read(self, cell: Value, lane: Value, *, shared: bool = False) -> Value:
         """A vector of an operand's lanes. A `shared` operand has one value for them all."""
-        return self.cells[cell].spread(self.width) if shared else self.cells.load(cell + lane, self.width)
+        return self.cells.spread(cell, self.width) if shared else self.cells.load(cell + lane, self.width)
 
     def read_apart(self, cell: Value, lane: Value, stride: Value) -> Value:
         """A vector of an operand whose lanes lie `stride` cells apart."""
@@ -144,10 +138,9 @@ class Workbench:
         """One factor, or the product of two that goes straight into a sum."""
         if len(factors) == 1:
             return factors[0]
-        a, b = factors
-        if self.style.hopeful:
-            return self._hopeful_product(a, b)
-        outcome = self.arithmetic.multiply(a, b)
+        if self.hope:
+            return self.hope.biased(factors) - self.hope.bias
+        outcome = self.arithmetic.multiply(*factors)
         self.count(outcome, lane)
         return outcome.value
 
@@ -155,31 +148,9 @@ class Workbench:
         """Leaves in the tally what the kernel has kept in registers."""
         if self.style.packed:
             self.cells[TALLY] = self.cells.load(TALLY, self.width) + self._overflows.value
-        if self.style.hopeful:
-            rounder = LaneOperations(self.code.builder, self._hope_width).lift(self._rounder()).cast("bitcast", LONG)
-            strays = (self._high_bits.value | rounder) >> self.style.format.bits
-            with self.code.when((strays != rounder >> self.style.format.bits).any()):
+        if self.hope:
+            with self.code.when(self.hope.is_dashed()):
                 self.cells[TALLY] = LaneOperations(self.code.builder, 1).lift(math.inf)
-
-    def _hopeful_product(self, a: Value, b: Value) -> Value:
-        """Adding a large constant rounds the product, and leaves its code in the low bits if it is in range.
-
-        The product is exact, so it does not matter whether the processor fuses the multiplication with the addition.
-        """
-        fixed = self.style.format
-        assert isinstance(fixed, FixedFormat)
-        rounder = self._rounder() - fixed.lowest
-        if fixed.rounding == "even":
-            shifted = a.intrinsic("fmuladd", b, a.like(rounder))
-        else:
-            shifted = a.intrinsic("fmuladd", b, a.like((fixed.step - 1) * fixed.step / 2)) + rounder
-        for part in shifted.cast("bitcast", LONG).parts(self._hope_width):
-            self._high_bits.value |= part
-        return shifted - rounder
-
-    def _rounder(self) -> float:
-        assert isinstance(self.style.format, FixedFormat)
-        return ROUNDER * self.style.format.step
 
     def _tally(self, amounts: Number, lane: Value) -> None:
         if self.style.packed:
