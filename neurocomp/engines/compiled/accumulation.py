@@ -33,13 +33,14 @@ class Accumulation:
 
         self.instructions: list[Instructions] = []
         starts = starts_of(np.array([wires.automata.size for wires in summed], np.int64))[:-1]
-        by_shape: defaultdict[Shape, list[Indices]] = defaultdict(list)
-        for start, wires in zip(starts.tolist(), summed, strict=True):
-            if wires.automata.size > 1:
-                for tiles in _cut(start + np.arange(wires.automata.size).reshape(-1, wires.shape[-1])):
-                    by_shape[tiles.shape[1:]].append(tiles)
-        # What fits no tile is added up alone.
-        for tiles in (*map(np.concatenate, by_shape.values()), np.arange(len(values)).reshape(-1, 1, 1)):
+        grids = [
+            start + np.arange(wires.automata.size).reshape(-1, wires.shape[-1])
+            for start, wires in zip(starts.tolist(), summed, strict=True)
+            if wires.automata.size > 1
+        ]
+        side, singles = register_lanes() // 2, np.arange(len(values)).reshape(-1, 1, 1)
+        squares = _tiles([grid for grid in grids if len(grid) > 1], side, side)
+        for tiles in (*squares, *_tiles(grids, 1, 2 * side), singles):
             for terms in range(_MOST_TERMS + 1):
                 self._add_tiles(tiles, terms)
 
@@ -85,17 +86,18 @@ class Accumulation:
         )
 
 
-def _cut(grid: Indices) -> Iterator[Indices]:
-    """The tiles of a grid, with its shorter side changing fastest, since those operands stay in the cache."""
-    side = register_lanes() // 2
-    tall, wide = (side, side) if len(grid) > 1 else (1, 2 * side)
-    for band in np.split(grid, [len(grid) // tall * tall]):
-        for part in np.split(band, [grid.shape[1] // wide * wide], axis=1):
-            if part.size:
-                height, length = min(tall, part.shape[0]), min(wide, part.shape[1])
-                tiles = part.reshape(-1, height, part.shape[1] // length, length)
-                axes = (2, 0, 1, 3) if part.shape[0] < part.shape[1] else (0, 2, 1, 3)
-                yield tiles.transpose(axes).reshape(-1, height, length)
+def _tiles(grids: list[Indices], tall: int, wide: int) -> Iterator[Indices]:
+    """The grids' tiles, by shape. A grid's shorter side changes fastest, since those operands stay in the cache."""
+    by_shape: defaultdict[Shape, list[Indices]] = defaultdict(list)
+    for grid in grids:
+        for band in np.split(grid, [len(grid) // tall * tall]):
+            for part in np.split(band, [grid.shape[1] // wide * wide], axis=1):
+                if part.size:
+                    height, length = min(tall, part.shape[0]), min(wide, part.shape[1])
+                    tiles = part.reshape(-1, height, part.shape[1] // length, length)
+                    axes = (2, 0, 1, 3) if part.shape[0] < part.shape[1] else (0, 2, 1, 3)
+                    by_shape[height, length].append(tiles.transpose(axes).reshape(-1, height, length))
+    return map(np.concatenate, by_shape.values())
 
 
 def _is_outer(left: Indices, right: Indices) -> Mask:

@@ -41,9 +41,14 @@ def page_driver(style: Style) -> Native:
             accumulators = Memory(frame[Frame.ACCUMULATORS], DOUBLE)
             for index in code.range(0, count, TURNS):
                 accumulators[index] = LaneOperations(code.builder, TURNS).lift(0.0)
+            bench.cells[TALLY] = LaneOperations(code.builder, MOST_LANES).lift(0.0)
             for row in code.range(start, code.least(start + STRETCH, frame[Frame.STOP]), frame[Frame.LANES]):
-                bench.cells[TALLY] = LaneOperations(code.builder, MOST_LANES).lift(0.0)
                 _run_block(code, frame, row)
+            tally = bench.cells.load(TALLY, MOST_LANES)
+            while tally.width > 1:
+                lower, upper = tally.parts(tally.width // 2)
+                tally = lower + upper
+            accumulators[count - 1] = tally
             frame[Frame.ACCUMULATORS] += count * 8
         return code.integer(0)
 

@@ -15,10 +15,11 @@ from neurocomp.circuit.operations import ARRAYS
 from neurocomp.engines.compiled.inspector import Inspector
 from neurocomp.engines.compiled.lowering import Lowering
 from neurocomp.engines.compiled.stretches import Executable
-from neurocomp.engines.job import STRETCH, Flagged, Page, Pass, Task, canonical, flag_row
+from neurocomp.engines.job import BLOCK, STRETCH, TURNS, Flagged, Page, Pass, Task, canonical, flag_row
 from neurocomp.engines.timing import Timing
 from neurocomp.hardware.arithmetic import Arithmetic, Mishap
 
+_FEWER_LANES = (TURNS, 32, 64)
 # Work is measured in automata times rows. A batch is short enough for Ctrl-C to answer at once.
 _WORK_FOR_A_THREAD, _WORK_IN_A_BATCH = 10_000_000, 200_000_000
 
@@ -48,7 +49,7 @@ class CompiledEngine:
             task = self.task._replace(summed=self.task.summed[len(known) :])
             self._lowerings[len(known)] = Lowering(task, repeating=bool(known))
         lowering = self._lowerings[len(known)]
-        key = len(known), lowering.lanes_for(page.rows)
+        key = len(known), next((lanes for lanes in _FEWER_LANES if page.rows <= lanes), BLOCK)
         if key not in self._executables:
             self._executables[key] = Executable(lowering, key[1])
         return CompiledPass(self, self._executables[key], page, known)

@@ -19,7 +19,7 @@ from neurocomp.engines.compiled.lanes import DOUBLE, Value
 from neurocomp.engines.compiled.native import Code, Memory, Variable, compile_function, register_lanes
 from neurocomp.engines.compiled.totals import HopefulTotal, Total, open_total
 from neurocomp.engines.compiled.workbench import WORD_BYTES, Frame, Style, Workbench
-from neurocomp.engines.job import BLOCK, TURNS
+from neurocomp.engines.job import TURNS
 
 
 @dataclass(frozen=True)
@@ -167,14 +167,12 @@ class Accumulate(Kernel):
         sides = (self.height, self.length) if self.terms else (self.height, 0)
         operands = [[bench.take(side) for side in sides] for _ in range(max(self.terms, 1))]
         accumulators, add = Memory(bench.frame[Frame.ACCUMULATORS], DOUBLE), bench.arithmetic.accumulate
-        for start in bench.code.range(0, lanes, BLOCK, at_least_once=True):
-            sums = _joined(add, self._turns(bench, operands, start, bench.code.least(start + BLOCK, lanes)))
-            for index, vector in enumerate(sums):
-                place = first + index * TURNS
-                accumulators[place] = add(accumulators.load(place, vector.width), vector)
+        for index, vector in enumerate(_joined(add, self._turns(bench, operands, lanes))):
+            place = first + index * TURNS
+            accumulators[place] = add(accumulators.load(place, vector.width), vector)
 
-    def _turns(self, bench: Workbench, operands: list[list[list[Value]]], start: Value, stop: Value) -> list[Value]:
-        """For each value: its sums over one block, with a lane for each turn."""
+    def _turns(self, bench: Workbench, operands: list[list[list[Value]]], stop: Value) -> list[Value]:
+        """For each value: its sums over the block, with a lane for each turn."""
         members = list(product(range(self.height), range(self.length)))
 
         def terms_at(lane: Value) -> list[list[list[Value]]]:
@@ -184,13 +182,13 @@ class Accumulate(Kernel):
         whole, add = stop & -TURNS, bench.arithmetic.accumulate
         if bench.hope and self.terms == 1:
             totals = [HopefulTotal(bench) for _ in members]
-            for lane in bench.code.range(start, whole, TURNS):
+            for lane in bench.code.range(0, whole, TURNS):
                 for total, (factors,) in zip(totals, terms_at(lane), strict=True):
                     total.add(factors, 1, lane)
             sums = [Variable(total.so_far().value) for total in totals]
         else:
             sums = [Variable(bench.ops.lift(0.0)) for _ in members]
-            for lane in bench.code.range(start, whole, TURNS):
+            for lane in bench.code.range(0, whole, TURNS):
                 for each, terms in zip(sums, terms_at(lane), strict=True):
                     each.value = add(each.value, _sum_of(bench, terms, lane))
         with bench.code.when(whole < stop):

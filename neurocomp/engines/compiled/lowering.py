@@ -10,16 +10,14 @@ from neurocomp.circuit.circuit import joined
 from neurocomp.circuit.graph import Kind
 from neurocomp.engines.compiled.accumulation import Accumulation
 from neurocomp.engines.compiled.dataflow import Dataflow
-from neurocomp.engines.compiled.kernels import Accumulate, Convert
+from neurocomp.engines.compiled.kernels import Convert
 from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions, Listing
 from neurocomp.engines.compiled.selection import Sums, elementwise, elementwise_instructions, group_dense_layers
 from neurocomp.engines.compiled.transfers import Load, Store
-from neurocomp.engines.compiled.workbench import MOST_LANES, TALLY
+from neurocomp.engines.compiled.workbench import MOST_LANES
 from neurocomp.engines.compiled.workspace import as_table
-from neurocomp.engines.job import BLOCK, TURNS, Page, Task
-
-_NEAREST_CACHE_BYTES = 1 << 15
+from neurocomp.engines.job import TURNS, Page, Task
 
 
 class Lowering:
@@ -66,18 +64,12 @@ class Lowering:
         """Each value's slot, and how many there are."""
         return self.listing.reuse_slots(len(self.shared))
 
-    def lanes_for(self, rows: int) -> int:
-        """More lanes make each instruction's overhead smaller, until the slots no longer fit the nearest cache."""
-        if rows <= TURNS:
-            return TURNS
-        return MOST_LANES if 8 * MOST_LANES * self.slots[1] <= _NEAREST_CACHE_BYTES else BLOCK
-
     @property
     def first_slot_cell(self) -> int:
         return -(-(MOST_LANES + len(self._own_values)) // MOST_LANES) * MOST_LANES
 
-    def words(self, slots: Indices, lanes: int) -> Indices:
-        cells = np.where(self.shared, MOST_LANES + self._source_ranks, self.first_slot_cell + slots * lanes)
+    def words(self, slots: Indices, pitch: int) -> Indices:
+        cells = np.where(self.shared, MOST_LANES + self._source_ranks, self.first_slot_cell + slots * pitch)
         return self.listing.assemble(cells)
 
     def tables(self, page: Page) -> list[Floats]:
@@ -116,11 +108,9 @@ class Lowering:
         flow, task = self.flow, self.task
         collected = [flow.values_on(wires).ravel() for wires in task.collected]
         stores = [_stores(values, table) for table, values in enumerate(collected, start=1 + len(task.varying))]
-        tally = (NUMBER, self.accumulator_count - 1), (NUMBER, TALLY)
         return [
             *stores,
             *watch_loose_ends(flow, self.shared, collected, task.machine.number_format.is_fixed),
-            Instructions.table(Accumulate(), np.array([len(flow.graph)]), *tally),
         ]
 
 

@@ -12,16 +12,20 @@ from neurocomp.engines.compiled.hope import can_hope
 from neurocomp.engines.compiled.lowering import Lowering
 from neurocomp.engines.compiled.workbench import MOST_LANES, Frame, Style
 from neurocomp.engines.compiled.workspace import Workspace, address
-from neurocomp.engines.job import BLOCK, STRETCH, Page
+from neurocomp.engines.job import STRETCH, Page
+
+_WIDEST_VECTOR = 64
 
 
 class Executable:
     def __init__(self, lowering: Lowering, lanes: int) -> None:
         number_format, (slots, slot_count) = lowering.task.machine.number_format, lowering.slots
         self.lowering = lowering
-        self._style = Style(number_format, min(lanes, BLOCK), narrow_cells=number_format.name == "float32")
-        self._lanes, self._cell_count = lanes, lowering.first_slot_cell + slot_count * lanes
-        self._words = lowering.words(slots, lanes)
+        self._style = Style(number_format, min(lanes, _WIDEST_VECTOR), narrow_cells=number_format.name == "float32")
+        # Slots a power of two apart would crowd into a few of the cache's sets.
+        pitch = lanes + (16 if self._style.narrow_cells else 8) * (lanes >= _WIDEST_VECTOR)
+        self._lanes, self._cell_count = lanes, lowering.first_slot_cell + slot_count * pitch
+        self._words = lowering.words(slots, pitch)
         self._driver, self._adder = page_driver(self._style), stretch_adder(self._style)
         self._is_hopeful = can_hope(number_format)
         self._idle: list[Workspace] = []

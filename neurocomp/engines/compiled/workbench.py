@@ -12,13 +12,14 @@ from neurocomp.circuit.operations import Number
 from neurocomp.engines.compiled.hope import Hope
 from neurocomp.engines.compiled.lanes import DOUBLE, FLOAT, LONG, WORD, LaneOperations, Value
 from neurocomp.engines.compiled.native import Code, Memory, Variable
+from neurocomp.engines.job import BLOCK
 from neurocomp.hardware.arithmetic import Arithmetic, Outcome
 from neurocomp.hardware.formats import FixedFormat, Format
 
-MOST_LANES = 128
+MOST_LANES = BLOCK
 TALLY = 0
-"""The first `MOST_LANES` cells keep a tally for each lane: its overflows in fixed point, or something not finite if the
-row needs a closer look."""
+"""The first `MOST_LANES` cells add up to the tally: the overflows in fixed point, or something not finite if the rows
+need a closer look."""
 WORD_BYTES = 4
 
 
@@ -70,7 +71,7 @@ class Workbench:
         self.ops = LaneOperations(code.builder, self.width)
         self.arithmetic = Arithmetic(style.format, self.ops)
         self.lane_count = self.frame[Frame.ROWS]
-        self._overflows = Variable(self.ops.lift(0.0))
+        self._tallied, self._tallies = Variable(self.ops.lift(0.0)), list[Number]()
         self.hope = None
         if style.hopeful:
             assert isinstance(style.format, FixedFormat)
@@ -114,13 +115,16 @@ class Workbench:
     def count(self, outcome: Outcome, lane: Value) -> None:
         """Tallies a fixed-point overflow. In floats it leaves a value that is not finite, which `watch` will see."""
         if self.arithmetic.is_fixed and outcome.exceeded is not False:
-            self._tally(self.ops.where(outcome.exceeded, 1.0, 0.0), lane)
+            self._tally(1.0, lane, outcome.exceeded)
 
     def watch(self, value: Number, lane: Value) -> None:
         """Spoils the tally of the lanes where a float is not finite, or where a fixed-point result would be NaN."""
-        if not self.style.packed:
-            spoilt = self.ops.where(value != value, math.nan, 0.0) if self.arithmetic.is_fixed else value * 0.0
-            self._tally(spoilt, lane)
+        if self.style.packed:
+            return
+        if self.arithmetic.is_fixed:
+            self._tally(math.nan, lane, value != value)
+        else:
+            self._tally(value * 0.0, lane)
 
     def noise(self, automaton: Value, lane: Value) -> Number:
         if not self.arithmetic.is_stochastic:
@@ -146,16 +150,15 @@ class Workbench:
 
     def close(self) -> None:
         """Leaves in the tally what the kernel has kept in registers."""
-        if self.style.packed:
-            self.cells[TALLY] = self.cells.load(TALLY, self.width) + self._overflows.value
+        if self._tallies:
+            self.cells[TALLY] = self.cells.load(TALLY, self.width) + self._tallied.value
         if self.hope:
             with self.code.when(self.hope.is_dashed()):
                 self.cells[TALLY] = LaneOperations(self.code.builder, 1).lift(math.inf)
 
-    def _tally(self, amounts: Number, lane: Value) -> None:
-        if self.style.packed:
-            # Lanes past the last automaton work on whatever lies there.
-            is_real = self.ops.ordinals() < (self.lane_count - lane).spread(self.width)
-            self._overflows.value += self.ops.where(is_real, amounts, 0.0)
-        else:
-            self.cells[lane + TALLY] = self.cells.load(lane + TALLY, self.width) + amounts
+    def _tally(self, amounts: Number, lane: Value, where: Number = True) -> None:
+        # Lanes past the last row or automaton work on whatever lies there.
+        is_real = self.ops.ordinals() < (self.lane_count - lane).spread(self.width)
+        tallied = self._tallied.value
+        self._tallied.value = self.ops.where(is_real & where, tallied + amounts, tallied)
+        self._tallies.append(amounts)
