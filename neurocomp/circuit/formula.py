@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 from neurocomp import limits
-from neurocomp.circuit.operations import Number, Operations
+from neurocomp.circuit.operations import SCALARS, Number, Operations
 from neurocomp.circuit.primitives import PRIMITIVES
 from neurocomp.circuit.terms import Term, as_term, exactly
 
@@ -66,6 +67,14 @@ class Formula:
     def evaluate(self, ops: Operations, arguments: Sequence[Number]) -> Number:
         """The value in float64."""
         return self.fold(arguments, float, lambda name, operands: PRIMITIVES[name].value(ops, *operands))
+
+    @cached_property
+    def on_floats(self) -> Callable[..., float]:
+        """`evaluate` as a function of Python floats. Most formulas are one primitive, which is then called directly."""
+        *firsts, last = self.steps
+        if [step.primitive for step in firsts] == ["argument"] and last.operands == (0,) and self.arity == 1:
+            return partial(PRIMITIVES[last.primitive].value, SCALARS)
+        return lambda *arguments: self.evaluate(SCALARS, arguments)
 
     def substitute(self, arguments: Sequence[Term]) -> Term:
         return self.fold(arguments, as_term, _apply)

@@ -137,7 +137,7 @@ class Learner:
         if engine == "compiled":
             sources, overflows = runner.updater.run(page)
             return weights.renewed(sources), overflows
-        outcome = TokenPass(runner.task, page)
+        outcome = TokenPass(runner.task, page, runner.network)
         sources = {name: table[0] for name, table in zip(weights.sources, outcome.collected, strict=True)}
         return weights.renewed(sources), _fixed_point_overflows(runner.task, outcome)
 

@@ -3,7 +3,11 @@
 from collections import deque
 from heapq import heappop, heappush
 
+import numpy as np
+
+from neurocomp.circuit.graph import FIRING_KINDS, Graph
 from neurocomp.engines.automata import Automaton
+from neurocomp.hardware.machine import Machine
 
 Claim = tuple[int, int, int, int]
 """(row, minus the longest remaining path, automaton, the tick since which it has been ready): the least goes first."""
@@ -33,3 +37,16 @@ class Pool:
             return None
         self._busy_until.append(tick + self._interval)
         return heappop(self.claims)
+
+
+def pools_for(graph: Graph, machine: Machine) -> list[Pool | None]:
+    """For each automaton: its pool, or None if it can never have to wait and its result takes a tick or more."""
+    kinds = {kind: machine.units_for(kind) for kind in FIRING_KINDS}
+    rows_stay_apart = machine.in_flight == 1 or not any(each.units or each.interval > 1 for each in kinds.values())
+    pools: list[Pool | None] = [None] * len(graph)
+    for kind, each in kinds.items():
+        if each.units or each.interval > 1 or not each.latency or not rows_stay_apart:
+            shared = Pool(each.units, each.interval) if each.units else None
+            for automaton in np.flatnonzero(graph.kinds == kind).tolist():
+                pools[automaton] = shared or Pool(1, each.interval)
+    return pools

@@ -82,7 +82,7 @@ class Run:
     def _pass(self, runner: Runner, page: Page) -> list[Floats]:
         outcome: Pass
         if self._engine == "tokens":
-            outcome = TokenPass(runner.task, page, self._observer_of(runner.task), self._shuffle)
+            outcome = TokenPass(runner.task, page, runner.network, self._observer_of(runner.task), self._shuffle)
         else:
             repeats = self._stages and not runner.task.is_update
             outcome = runner.compiled.run(page, self._stages[0].outcome if repeats else None)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from neurocomp.circuit.circuit import Circuit
+from neurocomp.engines.automata import Network
 from neurocomp.engines.job import Task
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ class Runner:
     """For the task's collected wires, and then for its summed ones."""
     threads: int
     _row_learners: dict[Circuit, RowLearner] = field(default_factory=dict)
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.task.circuit, self.task.machine)
 
     # What needs a compiler is imported when first used, so that a small run never loads one.
     @cached_property

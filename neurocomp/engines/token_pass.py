@@ -9,6 +9,7 @@ from neurocomp.arrays import Floats, Indices
 from neurocomp.circuit.circuit import joined, parted
 from neurocomp.circuit.graph import Wires
 from neurocomp.circuit.operations import ARRAYS
+from neurocomp.engines.automata import Network
 from neurocomp.engines.events import Firing
 from neurocomp.engines.job import BLOCK, STRETCH, TURNS, Flagged, Page, Task, canonical, flag_row
 from neurocomp.engines.tokens import Row, TokenEngine
@@ -35,7 +36,12 @@ class PageSums:
 
 class TokenPass:
     def __init__(
-        self, task: Task, page: Page, observer: Callable[[Firing], None] | None = None, shuffle: Random | None = None
+        self,
+        task: Task,
+        page: Page,
+        network: Network | None = None,
+        observer: Callable[[Firing], None] | None = None,
+        shuffle: Random | None = None,
     ) -> None:
         self._task, self._page = task, page
         self._arithmetic = Arithmetic(task.machine.number_format, ARRAYS)
@@ -48,8 +54,9 @@ class TokenPass:
         self._first_cycle_starts: list[int] = []
         self._overtakers: dict[int, Row] = {}
         self._recorded = 0
+        self._negates = bool((joined((*task.collected, *task.summed)).signs < 0).any())
 
-        engine = TokenEngine(task, page, on_leave=self._leave, shuffle=shuffle)
+        engine = TokenEngine(task, page, network=network, on_leave=self._leave, shuffle=shuffle)
         if observer:
             for firing in engine.firings():
                 observer(firing)
@@ -85,7 +92,7 @@ class TokenPass:
                 self._recorded += 1
 
     def _record(self, row: Row) -> None:
-        values = np.array(row.values)
+        values = np.array(row.values, np.float64)
         for table, wires in zip(self.collected, self._task.collected, strict=True):
             table[row.number] = self._read(values, wires)
         self._page_sums.add(self._read(values, self._summed), row.number, row.number + 1 == self._page.rows)
@@ -104,4 +111,4 @@ class TokenPass:
 
     def _read(self, values: Floats, wires: Wires) -> Floats:
         read = values[wires.automata]
-        return np.where(wires.signs < 0, self._arithmetic.negate(read).value, read)
+        return np.where(wires.signs < 0, self._arithmetic.negate(read).value, read) if self._negates else read
