@@ -17,7 +17,7 @@ def held(values: ArrayLike, number_format: FixedFormat) -> Floats:
 
 def steps(exact: ArrayLike, number_format: FixedFormat) -> Indices:
     """For values on the format's grid. A sum over a page may lie outside its range."""
-    return (np.asarray(exact) / number_format.step).astype(np.int64)
+    return np.asarray(np.asarray(exact) / number_format.step, np.int64)
 
 
 def encode(values: ArrayLike, number_format: FixedFormat) -> Indices:

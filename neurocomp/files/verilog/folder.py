@@ -124,7 +124,7 @@ def _replace(folder: Path, files: Mapping[str, str], earlier: set[str]) -> None:
         present = set(os.listdir(folder))
         if foreign := sorted(present & files.keys() - earlier):
             raise DataError(
-                f"'{folder / foreign[0]}' would be overwritten, and is not from an earlier export. Choose another folder."
+                f"'{folder / foreign[0]}' is in the way, and is not from an earlier export. Choose another folder."
             )
         for name, text in files.items():
             (drafts / name).write_text(text, encoding="utf-8", newline="\n")

@@ -45,7 +45,9 @@ class Order:
                 raise OptionError(f"The {option} must be a finite number, not {number!r}.")
         for option, least in (("page", 1), ("epochs", 1), ("rows", 1), ("seed", 0)):
             count = getattr(self, option)
-            if count is not None and not (isinstance(count, Integral) and int(count) >= least):
+            if count is None and option in ("page", "rows"):
+                continue
+            if not (isinstance(count, Integral) and int(count) >= least):
                 raise OptionError(f"The {option} must be a whole number from {least} up, not {count!r}.")
         if not isinstance(self.values, Mapping | None):
             raise DataError(f"Values are given as a mapping from the sources' names, not {type(self.values).__name__}.")
@@ -53,7 +55,7 @@ class Order:
             raise OptionError("Momentum, decay and epochs are for a chip that learns, which needs a rate.")
         if self.rate is not None and (self.wrt or self.along is not None or self.cycles not in (None, "backward")):
             raise OptionError(
-                "A chip that learns runs forward, backward and update, by all its params. Leave out cycles, wrt and along."
+                "A chip that learns runs forward, backward and update, by all params. Leave out cycles, wrt and along."
             )
 
     def worked_out(self, circuit: Circuit, machine: Machine) -> tuple[Plan, Emulator, Iterator[Page]]:

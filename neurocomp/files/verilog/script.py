@@ -104,7 +104,8 @@ class Script:
 
     def _learn(self, learner: Learner, values: Rows, rows: int, start: int) -> None:
         plan = self._plan
-        lesson = learner.learn(values, self.weights, page=rows, velocities=self._velocities, **plan.knobs)
+        assert plan.rule
+        lesson = learner.learn(values, self.weights, page=rows, velocities=self._velocities, **plan.rule._asdict())
         self.weights, self._velocities = lesson.weights, lesson.velocities
         self.ticks = start + lesson.ticks
         self.overflows += lesson.overflows

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from neurocomp.errors import MachineError
 from neurocomp.files.verilog.module import CLOCK, Module, all_of
 
 LONGEST_DELAY_LINE = 64
@@ -54,7 +55,7 @@ class Wiring(ABC):
 
 
 class FixedWiring(Wiring):
-    """Where no automaton ever waits for its unit, all rows keep the same times, and so every wait has a known length."""
+    """Where no automaton ever waits for its unit, all rows keep the same times, so every wait has a known length."""
 
     def __init__(self, module: Module, bits: int, in_flight: int, skipping: str = "") -> None:
         super().__init__(module, bits, in_flight, skipping)
@@ -113,6 +114,12 @@ class MailboxWiring(Wiring):
         return fire, [mailboxes[writer][1] for writer in writers]
 
     def await_all(self, reader: Reader, valids: Sequence[tuple[str, int]]) -> str:
+        if any(arrival == 0 for _, arrival in valids):
+            # One row's entry would decide, within the tick, whether another leaves to make room for it.
+            raise MachineError(
+                "branch.latency = 0 cannot go with an interval above 1 here, since a branch point ends the forward "
+                "cycle with no other automaton before it. Set branch.latency = 1."
+            )
         return all_of([self._tally(valid, reader.name) for valid, _ in valids])
 
     def latched(self, reader: Reader, fire: str, writer: Writer) -> str:

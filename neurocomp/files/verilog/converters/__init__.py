@@ -4,7 +4,7 @@ from neurocomp.circuit.converters import Converter
 from neurocomp.circuit.formula import Formula
 from neurocomp.files.verilog.converters.floating import float_logic, has_float_logic
 from neurocomp.files.verilog.converters.integer import InexactError, integer_logic
-from neurocomp.files.verilog.converters.steps import arguments_of, essential
+from neurocomp.files.verilog.converters.steps import essential
 from neurocomp.files.verilog.converters.tables import TableError, table_logic
 from neurocomp.files.verilog.module import CLOCK, Module, Port
 from neurocomp.files.verilog.names import Names, quoted, stem
@@ -48,7 +48,7 @@ class Converters:
         return module
 
     def _costlier(self, module: Module, converter: Converter, formula: Formula) -> tuple[str, str]:
-        if len(arguments_of(formula)) == 1 or not has_float_logic(formula):
+        if converter.arity == 1 or not has_float_logic(formula):
             try:
                 result, entries = table_logic(module, formula, self._format, self.tables)
                 return result, f"a table of {entries:,} entries"

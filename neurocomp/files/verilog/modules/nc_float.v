@@ -11,8 +11,12 @@ module nc_float #(
     wire a_infinite, b_infinite, a_nan, b_nan;
     wire signs_differ = a[63] != b[63], either_nan = a_nan || b_nan;
 
-    nc_float_unpack left (.magnitude(a[62:0]), .size(a_size), .exponent(a_exponent), .infinite(a_infinite), .nan(a_nan));
-    nc_float_unpack right (.magnitude(b[62:0]), .size(b_size), .exponent(b_exponent), .infinite(b_infinite), .nan(b_nan));
+    nc_float_unpack left (
+        .magnitude(a[62:0]), .size(a_size), .exponent(a_exponent), .infinite(a_infinite), .nan(a_nan)
+    );
+    nc_float_unpack right (
+        .magnitude(b[62:0]), .size(b_size), .exponent(b_exponent), .infinite(b_infinite), .nan(b_nan)
+    );
 
     generate
         if (STEP == "+") begin : add
@@ -35,14 +39,19 @@ module nc_float #(
                 .y(y)
             );
         end else if (STEP == "/") begin : divide
-            wire [160:0] whole;
+            // With both leading bits lined up, the quotient lies between 1/2 and 2.
+            wire signed [31:0] a_length, b_length;
+            nc_length #(.SIZE_BITS(53)) a_digits (.size(a_size), .y(a_length));
+            nc_length #(.SIZE_BITS(53)) b_digits (.size(b_size), .y(b_length));
+            wire [54:0] whole;
             wire inexact;
-            nc_divider #(.TOP_BITS(161), .BOTTOM_BITS(53)) divider (
-                .top({a_size, 108'd0}), .bottom(b_size), .whole(whole), .inexact(inexact)
+            nc_divider #(.WHOLE_BITS(55), .BOTTOM_BITS(53)) divider (
+                .top({1'b0, a_size << (53 - a_length), 54'd0}), .bottom(b_size << (53 - b_length)),
+                .whole(whole), .inexact(inexact)
             );
-            nc_float_pack #(.SIZE_BITS(162)) pack (
-                .negative(signs_differ), .size(b_infinite ? 162'd0 : {whole, inexact}),
-                .exponent(a_exponent - b_exponent - 109), .infinite(a_infinite || b_size == 0),
+            nc_float_pack #(.SIZE_BITS(56)) pack (
+                .negative(signs_differ), .size(b_infinite ? 56'd0 : {whole, inexact}),
+                .exponent(a_exponent + a_length - b_exponent - b_length - 55), .infinite(a_infinite || b_size == 0),
                 .nan(either_nan || (a_infinite && b_infinite) || (a_size == 0 && b_size == 0)), .y(y)
             );
         end else begin : compare

@@ -15,8 +15,8 @@ module nc_quotient #(
     wire [TOP_BITS+2:0] size = {1'b0, halves, inexact};
     wire [BITS-1:0] result;
 
-    nc_divider #(.TOP_BITS(TOP_BITS + 1), .BOTTOM_BITS(BOTTOM_BITS)) divider (
-        .top({top_negative ? -top : top, 1'b0}), .bottom(bottom_negative ? -bottom : bottom),
+    nc_divider #(.WHOLE_BITS(TOP_BITS + 1), .BOTTOM_BITS(BOTTOM_BITS)) divider (
+        .top({{BOTTOM_BITS{1'b0}}, top_negative ? -top : top, 1'b0}), .bottom(bottom_negative ? -bottom : bottom),
         .whole(halves), .inexact(inexact)
     );
     nc_round #(.EXACT_BITS(TOP_BITS + 3), .DROP(2), .BITS(BITS)) round (

@@ -14,19 +14,22 @@ module nc_summator #(
     output wire [BITS-1:0]       y
 );
     localparam SPARE = $clog2(TERMS + 1);
-    reg [SPARE+BITS-1:0] sum, term;
-    wire [BITS-1:0] result;
-    integer i;
 
-    always @* begin
-        sum = 0;
-        for (i = 0; i < TERMS; i = i + 1) begin
-            term = {{SPARE{terms[i*BITS+BITS-1]}}, terms[i*BITS +: BITS]};
-            sum = MINUS[i] ? sum - term : sum + term;
+    function [SPARE+BITS-1:0] sum_of(input [TERMS*BITS-1:0] all_terms);
+        reg [SPARE+BITS-1:0] term;
+        integer i;
+        begin
+            sum_of = 0;
+            for (i = 0; i < TERMS; i = i + 1) begin
+                term = {{SPARE{all_terms[i*BITS+BITS-1]}}, all_terms[i*BITS +: BITS]};
+                sum_of = MINUS[i] ? sum_of - term : sum_of + term;
+            end
         end
-    end
+    endfunction
 
-    nc_round #(.EXACT_BITS(SPARE + BITS), .BITS(BITS)) limit (.exact(sum), .y(result));
+    wire [BITS-1:0] result;
+
+    nc_round #(.EXACT_BITS(SPARE + BITS), .BITS(BITS)) limit (.exact(sum_of(terms)), .y(result));
     nc_latency #(.BITS(BITS), .LATENCY(LATENCY)) delay (
         .clk(clk), .rst(rst), .fire(fire), .result(result), .valid(valid), .y(y)
     );
