@@ -70,6 +70,10 @@ def test_on_values_that_are_not_finite(source, number_format, poison):
     assert_engines_agree(circuit, values, {"format": number_format})
 
 
+def test_on_derivatives_by_a_source_that_has_rows():
+    assert_engines_agree(nc.parse("input x\noutput y = x * x * x"), {"x": [1.0, 2.0, -3.0]})
+
+
 def test_on_tables_that_are_strided_or_read_only():
     table = np.random.default_rng(0).normal(size=(20, 4))
     table.flags.writeable = False

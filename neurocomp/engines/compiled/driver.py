@@ -1,20 +1,15 @@
 """The loops around the kernels: over a program's instructions, over blocks of rows, and over stretches."""
 
-import ctypes
-from collections.abc import Callable
 from functools import cache
 
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, WORD, LaneOperations, Value
-from neurocomp.engines.compiled.native import ARGUMENTS, Code, Memory, Variable, compile_function
+from neurocomp.engines.compiled.native import Code, Memory, Native, Variable, compile_callable
 from neurocomp.engines.compiled.workbench import MOST_LANES, TALLY, Frame, Style, Workbench
 from neurocomp.engines.job import STRETCH, TURNS
 from neurocomp.hardware.arithmetic import Arithmetic
 
 END = -1
 """The word after a program's last instruction."""
-Native = Callable[[int, int, int, int], int]
-# ctypes lets go of the interpreter's lock during a call, so threads run side by side.
-_callable = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * ARGUMENTS)
 
 
 @cache
@@ -27,7 +22,7 @@ def row_driver() -> Native:
             _run_block(code, frame, row)
         return code.integer(0)
 
-    return _callable(compile_function(write))
+    return compile_callable(write)
 
 
 @cache
@@ -52,7 +47,7 @@ def page_driver(style: Style) -> Native:
             frame[Frame.ACCUMULATORS] += count * 8
         return code.integer(0)
 
-    return _callable(compile_function(write))
+    return compile_callable(write)
 
 
 @cache
@@ -67,7 +62,7 @@ def stretch_adder(style: Style) -> Native:
                 totals[index] = add(totals.load(index, TURNS), sums.load(stretch * length + index, TURNS))
         return code.integer(0)
 
-    return _callable(compile_function(write))
+    return compile_callable(write)
 
 
 def _run_block(code: Code, frame: Memory, row: Value) -> None:

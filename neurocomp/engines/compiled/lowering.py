@@ -48,7 +48,9 @@ class Lowering:
         self.shared = np.zeros(len(graph), bool)
         """For each value: whether it is a source with one cell for all rows."""
         self.shared[flow.sources] = merge
-        self.shared[flow.values_on(joined((*collected, *summed, *(circuit.wires[n] for n in task.varying))))] = False
+        self.shared[flow.values_on(joined((*collected, *summed)))] = False
+        for name in task.varying:
+            self.shared[circuit.sources[name].automata] = False
 
         accumulation = Accumulation(flow, summed, self.shared, merge=merge)
         self.accumulators, self.accumulator_count = accumulation.accumulators, (accumulation.count // TURNS + 1) * TURNS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
 ARGUMENTS = 4
 """Every function takes this many integers, which are mostly addresses, and returns one."""
 _SIGNATURE = ir.FunctionType(LONG, [LONG] * ARGUMENTS)
+Native = Callable[[int, int, int, int], int]
 _lock = threading.Lock()
 _serial_numbers = count()
 
@@ -139,6 +141,12 @@ def compile_function(write: Callable[[Code], Value]) -> int:
         engine.add_module(parsed)
         engine.finalize_object()
         return int(engine.get_function_address(function.name))
+
+
+def compile_callable(write: Callable[[Code], Value]) -> Native:
+    """The same for calling from Python. It lets go of the interpreter's lock, so threads run side by side."""
+    native: Native = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * ARGUMENTS)(compile_function(write))
+    return native
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,10 @@ import numpy as np
 from neurocomp.arrays import Indices, ranges, starts_of
 from neurocomp.engines.compiled.driver import END
 from neurocomp.engines.compiled.kernels import Kernel, address_of
+from neurocomp.engines.compiled.lanes import LONG, Value
+from neurocomp.engines.compiled.native import Code, Memory, Native, Variable, compile_callable
 from neurocomp.engines.compiled.workbench import Style
+from neurocomp.engines.compiled.workspace import address
 
 NUMBER, READS, WRITES = range(3)
 """What a word is: a plain number, or a value whose cell is yet to be chosen."""
@@ -69,16 +73,11 @@ class Listing:
         deaths[written] = births + 1
         np.maximum.at(deaths, self.words[self.roles == READS], instructions[self.roles == READS])
         events = np.concatenate([~np.arange(len(written)), np.arange(len(written))])
-        taken, free, count = [0] * len(written), [], 0
-        for event in events[np.argsort(np.concatenate([deaths[written], births]), kind="stable")].tolist():
-            if event < 0:
-                free.append(taken[~event])
-            elif free:
-                taken[event] = free.pop()
-            else:
-                taken[event], count = count, count + 1
+        events = events[np.argsort(np.concatenate([deaths[written], births]), kind="stable")]
+        taken, free = np.zeros((2, len(written) + 1), np.int64)
+        count = _slot_dealer()(address(events), len(events), address(taken), address(free))
         slots = np.zeros(value_count, np.int64)
-        slots[written] = taken
+        slots[written] = taken[:-1]
         return slots, count
 
     def assemble(self, cells: Indices) -> Indices:
@@ -91,3 +90,28 @@ class Listing:
     def addresses(self, style: Style) -> Indices:
         """The compiled kernels, by their numbers."""
         return np.array([address_of(kernel, own or style) for kernel, own in self.kernels], np.int64)
+
+
+@cache
+def _slot_dealer() -> Native:
+    """(events, their count, taken, a stack for free slots) -> the number of slots.
+
+    Event n gives value n the slot that was freed last, or else a new one. Event ~n frees it.
+    """
+
+    def write(code: Code) -> Value:
+        events, taken, free = (Memory(code.arguments[index], LONG) for index in (0, 2, 3))
+        depth, count = Variable(code.integer(0)), Variable(code.integer(0))
+        for index in code.range(0, code.arguments[1]):
+            with code.when(events[index] < 0):
+                free[depth.value] = taken[-1 - events[index]]
+                depth.value += 1
+            with code.when(events[index] >= 0):
+                with code.when(depth.value == 0):
+                    free[0] = count.value
+                    depth.value, count.value = code.integer(1), count.value + 1
+                depth.value -= 1
+                taken[events[index]] = free[depth.value]
+        return count.value
+
+    return compile_callable(write)

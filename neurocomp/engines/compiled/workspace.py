@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from neurocomp.arrays import Floats, Indices
-from neurocomp.engines.compiled.driver import Native
+from neurocomp.engines.compiled.native import Native
 from neurocomp.engines.compiled.workbench import Frame
 from neurocomp.engines.job import Page
 
