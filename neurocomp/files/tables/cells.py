@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 TRUTHS = {"no": 0, "yes": 1, "false": 0, "true": 1, "n": 0, "y": 1}
@@ -22,13 +23,18 @@ _TO_PYTHON = {
 _QUANTITY = re.compile(r"([-+(]?[$€£¥₽₹]? ?)[-+−]?\d[\d.,]*(\s*[^\d\s.,][^\d]{0,12}[23]?)?")
 
 
+def tidy(cell: str) -> str:
+    """One spelling for accents and white space. Fixed-width exports pad with NUL."""
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\0", " ").split())
+
+
 def number(cell: str, mark: str) -> float | None:
     """The cell's value if `mark` is the decimal mark. The other mark, or a space, may group thousands."""
     return float(cell.translate(_TO_PYTHON[mark])) if _NUMBERS[mark].fullmatch(cell) else None
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
+    return bool(_NUMBERS["."].fullmatch(cell) or _NUMBERS[","].fullmatch(cell))
 
 
 def is_value(cell: str) -> bool:

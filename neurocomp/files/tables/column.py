@@ -13,11 +13,13 @@ from neurocomp.arrays import Floats, Indices
 from neurocomp.errors import DataError, suggestion
 from neurocomp.files.tables import cells as spelling
 
+Cells = Floats | Sequence[str]
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
     header: str
-    cells: Floats | Sequence[str]
+    cells: Cells
     place: Callable[[int], str]
     """Says where a row is, for messages."""
     mark: str | None = None
@@ -32,17 +34,22 @@ class Column:
         if isinstance(self.cells, np.ndarray) or self.is_yes_no:
             return True
         words, uses = self._distinct
-        present = np.array([not spelling.is_missing(word) for word in words])
-        numbers = np.array([spelling.is_number(word) for word in words])
-        units = {spelling.unit_of(word) for word, is_word in zip(words, present & ~numbers, strict=True) if is_word}
-        return bool(2 * numbers[uses].sum() >= present[uses].sum()) or (len(units) == 1 and None not in units)
+        numbers, texts, units = 0, 0, set()
+        for word, count in zip(words, np.bincount(uses).tolist(), strict=True):
+            if spelling.is_number(word):
+                numbers += count
+            elif not spelling.is_missing(word):
+                texts += count
+                units.add(spelling.unit_of(word))
+        return numbers >= texts or (len(units) == 1 and None not in units)
 
     @cached_property
     def is_yes_no(self) -> bool:
         if isinstance(self.cells, np.ndarray):
             return False
-        answers = {word.lower() in spelling.TRUTHS for word in self._distinct[0] if not spelling.is_missing(word)}
-        return answers == {True}
+        words = self._distinct[0]
+        others = (word for word in words if word.lower() not in spelling.TRUTHS)
+        return all(map(spelling.is_missing, others)) and not all(map(spelling.is_missing, words))
 
     def numbers(self) -> Floats:
         """Yes and no are 1 and 0."""
@@ -87,9 +94,8 @@ class Column:
     @cached_property
     def _distinct(self) -> tuple[list[str], Indices]:
         """The distinct cells, tidied, in the order of their first rows; and for each row, which it holds."""
-        index: dict[str, int] = {}
-        uses = np.array([index.setdefault(cell, len(index)) for cell in self.cells], np.intp)
-        return [unicodedata.normalize("NFC", cell.strip().strip("\0")) for cell in index], uses
+        index = {cell: place for place, cell in enumerate(dict.fromkeys(self.cells))}
+        return list(map(spelling.tidy, index)), np.fromiter(map(index.__getitem__, self.cells), np.intp, len(self))
 
     @cached_property
     def _numbers(self) -> Floats:

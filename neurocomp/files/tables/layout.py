@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurocomp import limits
 from neurocomp.arrays import Floats, Shape, subscript
 from neurocomp.errors import DataError, suggestion
 from neurocomp.files.tables.column import Column
 from neurocomp.files.tables.table import Table, numbered
-from neurocomp.limits import require_within
 
-MOST_VALUES = 2**29
 _MOST_LINES = 12
 
 
@@ -50,24 +49,30 @@ class Layout:
 
     def values(self, table: Table, optional: Iterable[str] = ()) -> dict[str, Floats]:
         """Each source's value for each row. An optional source is left out if the table has none of its columns."""
+        layout = self.within(table, optional)
+        size = table.rows * sum(map(prod, layout.shapes.values()))
+        limits.require_within(size, limits.TABLE_VALUES, f"values for '{table.name}'")
+        flat = {source: np.zeros((table.rows, prod(shape))) for source, shape in layout.shapes.items()}
+        for field in layout.fields:
+            field.encode(table.column(field.header), flat[field.source])
+        return {source: flat[source].reshape(table.rows, *shape) for source, shape in layout.shapes.items()}
+
+    def within(self, table: Table, optional: Iterable[str] = ()) -> Layout:
+        """This layout as it applies to another table, with that table's headers."""
         optional = set(optional)
-        table = self._named(table, optional)
-        require_within(table.rows * sum(map(prod, self.shapes.values())), MOST_VALUES, f"values for '{table.name}'")
-        values = {}
-        for source, shape in self.shapes.items():
-            fields = [field for field in self.fields if field.source == source]
-            columns = [table.find(field.header) for field in fields]
-            if source in optional and not any(columns):
-                continue
-            # Filled column by column, which is faster in this order.
-            flat = np.zeros((table.rows, prod(shape)), order="F")
-            for field, column in zip(fields, columns, strict=True):
-                if column is None:
-                    others = [header for header in table.headers if header not in self.headers]
-                    raise DataError(f"'{table.name}' has no column '{field.header}'.{suggestion(field.header, others)}")
-                field.encode(column, flat)
-            values[source] = np.ascontiguousarray(flat).reshape(table.rows, *shape)
-        return values
+        named = self._named(table, optional)
+        headers = dict(zip(named.columns, table.headers, strict=True))
+        found = {field: named.find(field.header) for field in self.fields}
+        absent = optional - {field.source for field, column in found.items() if column is not None}
+        fields = []
+        for field, column in found.items():
+            if column is not None:
+                fields.append(field._replace(header=headers[column]))
+            elif field.source not in absent:
+                others = [header for header in table.headers if header not in self.headers]
+                raise DataError(f"'{table.name}' has no column '{field.header}'.{suggestion(field.header, others)}")
+        shapes = {source: shape for source, shape in self.shapes.items() if source not in absent}
+        return Layout(tuple(fields), shapes, table.headers, (table.summary,))
 
     def labels_of(self, source: str) -> tuple[str, ...]:
         """The classes, if one column of labels feeds this source."""
@@ -105,12 +110,13 @@ class Layout:
         if not (_is_nameless(table.headers) or _is_nameless(self.headers)) or table.headers == self.headers:
             return table
         spare = {field.header for field in self.fields if field.source in optional}
-        needed = {field.header for field in self.fields} - spare
-        for headers in (self.headers, [header for header in self.headers if header not in spare]):
-            if len(headers) == len(table.columns) and (needed | spare >= set(headers) or not spare):
-                return table.renamed(headers)
+        without_spare = [header for header in self.headers if header not in spare]
+        # If columns were left out too, a shorter table might lack those and not the optional ones.
+        all_are_used = len({field.header for field in self.fields}) == len(self.headers)
         if len(table.columns) == len(self.headers):
             return table.renamed(self.headers)
+        if len(table.columns) == len(without_spare) and all_are_used:
+            return table.renamed(without_spare)
         raise DataError(
             f"With no header to go by, '{table.name}' needs the {len(self.headers)} columns of the original table, "
             f"in order ({listed(self.headers)}), but it has {len(table.columns)}."

@@ -34,12 +34,13 @@ def match(
         raise DataError(f"'{chosen_targets[0].header}' is to be a target, but the circuit has none. Use --ignore.")
 
     placed = _chosen(columns or {}, table, shapes)
+    overruled = set(placed)
     free = [column for column in free if not any(column in group for group in placed.values())]
     whole = {element.source for element in placed if element.position is None}
     nameable = [*(inputs or circuit.names(Role.PARAM)), *(() if chosen_targets else wanted)]
     named = _named(table, free, {name: shapes[name] for name in nameable if name not in whole}, inputs)
     for header, element in named.items():
-        if element in placed and element.source in (each.source for each in _chosen(columns or {}, table, shapes)):
+        if element in overruled:
             continue
         if element in placed:
             raise DataError(f"The columns '{placed[element][0].header}' and '{header}' name the same source.")
@@ -59,7 +60,7 @@ def match(
         raise DataError(f"No column of '{table.name}' feeds the circuit. Say which should with --column SOURCE=HEADER.")
     order = {name: place for place, name in enumerate(shapes)}
     fields.sort(key=lambda field: (order[field.source], field.start))
-    return Layout(tuple(fields), {f.source: shapes[f.source] for f in fields}, table.headers, _notes(table))
+    return Layout(tuple(fields), {f.source: shapes[f.source] for f in fields}, table.headers, (table.summary,))
 
 
 def split(table: Table, targets: Names = (), ignore: Names = (), classes: bool | None = None) -> Layout:
@@ -78,11 +79,7 @@ def split(table: Table, targets: Names = (), ignore: Names = (), classes: bool |
             fields.append(own_field(column, source, start, as_labels=bool(classes) and source == "t"))
             start += fields[-1].width
         shapes[source] = (start,)
-    return Layout(tuple(fields), shapes, table.headers, (*_notes(table), *notes))
-
-
-def _notes(table: Table) -> tuple[str, ...]:
-    return (" ".join([f"{table.name}: {table.rows:,} row{'s' * (table.rows != 1)}.", *table.notes]),)
+    return Layout(tuple(fields), shapes, table.headers, (table.summary, *notes))
 
 
 def _set_aside(table: Table, targets: Names, ignore: Names) -> tuple[list[Column], list[Column]]:
@@ -177,6 +174,6 @@ def _in_order(
         return []
     if not targets or (len(free) <= needed and total_width(free) == needed):
         return fill(free, inputs, table)
-    count = wanted if len(free) >= wanted and total_width(free[:-wanted]) == needed else 1
+    count = wanted if len(free) == total_width(free) == needed + wanted else 1
     context = f" (with '{free[-1].header}' as the target)" if free else ""
     return fill(free[:-count], inputs, table, context) + fill(free[-count:], targets, table, are_targets=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,16 +10,13 @@ from typing import Any
 import numpy as np
 
 from neurocomp.errors import DataError, suggestion
+from neurocomp.files.tables.cells import tidy
 from neurocomp.files.tables.column import Column
 
 
 def numbered(place: int) -> str:
     """The header of a column that has none."""
     return f"column {place + 1}"
-
-
-def tidy(header: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", header).split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +35,7 @@ class Table:
             if self._by_header[column.header] is not column:
                 raise DataError(f"'{self.name}' has two columns named '{column.header}'. Rename column {place + 1}.")
             if len(column) != self.rows:
-                raise DataError(
-                    f"In '{self.name}', '{column.header}' has {len(column)} rows but '{self.headers[0]}' has {self.rows}."
-                )
+                raise DataError(f"'{column.header}' has {len(column)} rows, but '{self.headers[0]}' has {self.rows}.")
 
     @staticmethod
     def of(named: Any, name: str = "the table") -> Table:
@@ -72,6 +66,10 @@ class Table:
     def headers(self) -> tuple[str, ...]:
         return tuple(column.header for column in self.columns)
 
+    @property
+    def summary(self) -> str:
+        return " ".join([f"{self.name}: {self.rows:,} row{'s' * (self.rows != 1)}.", *self.notes])
+
     def find(self, header: str) -> Column | None:
         """By its header, in any letter case if that is unambiguous."""
         if column := self._by_header.get(tidy(header)):
@@ -96,6 +94,10 @@ class Table:
         names = [headers] if isinstance(headers, str) else map(str, headers)
         picked = (self.column(part) for name in names for part in ([name] if self.find(name) else name.split(",")))
         return list(dict.fromkeys(picked))
+
+    def without(self, columns: Iterable[Column]) -> Table:
+        dropped = set(columns)
+        return replace(self, columns=tuple(column for column in self.columns if column not in dropped))
 
     def renamed(self, headers: Iterable[str]) -> Table:
         pairs = zip(self.columns, headers, strict=True)
