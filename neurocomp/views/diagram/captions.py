@@ -1,6 +1,7 @@
 """The words on a diagram: what each value is called by the person who wrote the circuit."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,6 @@ _LONGEST_NAME = 32
 _MOST_IN_A_LABEL = 3
 _DIGITS = 4
 
-Reading = Callable[[Wires], str]
-"""The text for the values on some wires."""
-
 
 class Named(NamedTuple):
     text: str
@@ -26,13 +24,19 @@ class Named(NamedTuple):
 
 
 def figure(value: float, digits: int = _DIGITS) -> str:
-    return number(value, digits).replace("-", "−")
+    """Short: 60540 and 7e−5, for 6.054e+04 and 7e-05."""
+    rounded = number(value, digits)
+    text = number(float(rounded)) if "e+" in rounded else rounded
+    return re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", "−")
 
 
 def figures(values: Floats) -> str:
     """One value, or the range of several."""
-    digits = _DIGITS if values.size == 1 else 2
-    return " … ".join(dict.fromkeys(figure(float(end), digits) for end in (values.min(), values.max())))
+    low, high = float(values.min()), float(values.max())
+    if figure(low) == figure(high):
+        return figure(low)
+    digits = 2 if figure(low, 2) != figure(high, 2) else _DIGITS
+    return f"{figure(low, digits)} … {figure(high, digits)}"
 
 
 def shortened(name: str) -> str:
@@ -57,7 +61,7 @@ class Captions:
     """`objectives` says what each dual cycle differentiates."""
 
     def __init__(self, circuit: Circuit, objectives: Sequence[str]) -> None:
-        self._circuit, self._graph, self._objectives = circuit, circuit.graph, objectives
+        self._circuit, self._graph, self.objectives = circuit, circuit.graph, objectives
         self._results = (*circuit.outputs, *filter(None, [circuit.loss]))
         # Where a value has several names, the later one here wins.
         self._names = [*reversed(circuit.wires), *self._results, *circuit.forward.sources]
@@ -114,11 +118,8 @@ class Captions:
 
     def operand(self, automata: Indices) -> str:
         """What to call the values of some automata of one bank where they are used."""
-        graph = self._graph
-        automata = automata[:1] if (automata == automata[0]).all() else automata
-        while (bank := graph.bank_of(int(automata[0]))).kind == Kind.BRANCH and not self.name(automata):
-            automata = graph.writers[graph.port_starts[automata]]
-            automata = automata[graph.bank_numbers[automata] == graph.bank_numbers[automata[0]]]
+        graph, automata = self._graph, self.behind_branches(automata)
+        bank = graph.bank_of(int(automata[0]))
         if self.is_constant(int(automata[0])):
             return figures(graph.values[automata])
         if name := self.name(automata):
@@ -128,6 +129,15 @@ class Captions:
         if bank.cycle:
             return "μ"
         return shortened(bank.name) + (_index(int(graph.positions[automata[0]]), bank.shape) * (len(automata) == 1))
+
+    def behind_branches(self, automata: Indices) -> Indices:
+        """The automata whose values these pass on."""
+        graph = self._graph
+        automata = automata[:1] if (automata == automata[0]).all() else automata
+        while graph.kinds[automata[0]] == Kind.BRANCH and not self.name(automata):
+            automata = graph.writers[graph.port_starts[automata]]
+            automata = automata[graph.bank_numbers[automata] == graph.bank_numbers[automata[0]]]
+        return automata
 
     def is_constant(self, automaton: int) -> bool:
         bank = self._graph.bank_of(automaton)
@@ -143,7 +153,7 @@ class Captions:
         if bank.cycle == 1 and bank.name not in self._circuit.sources:
             return "μ = 1"
         element = shortened(name) + _index(int(self._graph.positions[first]), bank.shape) * (len(automata) == 1)
-        if bank.cycle > 1 and self._objectives[bank.cycle - 1].startswith("H"):
+        if bank.cycle > 1 and self.objectives[bank.cycle - 1].startswith("H"):
             return self._derivative(bank.cycle - 1, element)
         return f"{'μ' if bank.cycle == 1 else 'v'}({element})"
 
@@ -151,17 +161,17 @@ class Captions:
         return shortened(name) + ("" if position is None else _index(position, self._circuit.wires[name].shape))
 
     def _derivative(self, cycle: int, subject: str) -> str:
-        return f"∂{self._objectives[cycle - 1]}/∂{subject}"
+        return f"∂{self.objectives[cycle - 1]}/∂{subject}"
 
 
-def objectives_of(circuit: Circuit, *, by_gradient: bool) -> list[str]:
-    """`by_gradient` says that a back-back cycle with sources of μ is fed a page's own gradient."""
+def objectives_of(circuit: Circuit, by_gradient: bool | None = None) -> list[str]:
+    """`by_gradient` says whether back-back is fed the gradient or another vector, if the circuit does not tell."""
     words = []
     for cycle, each in enumerate(circuit.duals, 1):
         if cycle == 1:
             words.append("(μ·y)" if each.feeds else shortened(circuit.objective or "E"))
         else:
-            plain = not each.feeds or (by_gradient and cycle == 2)
+            plain = by_gradient if cycle == 2 and by_gradient is not None else not each.feeds
             words.append("H" + str(cycle).translate(_SUBSCRIPTS) if plain else "(g·v)")
     return words
 

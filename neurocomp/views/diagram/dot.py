@@ -4,16 +4,15 @@ from itertools import groupby
 
 import graphviz
 
-from neurocomp.arrays import Indices
 from neurocomp.circuit.graph import Kind
 from neurocomp.views.diagram.scene import HIGHLIGHT, PAPER, Text, colours
-from neurocomp.views.diagram.schematic import critical_links, cycle_title
+from neurocomp.views.diagram.schematic import Marks, cycle_title
 from neurocomp.views.diagram.sheet import Part, Sheet
 from neurocomp.views.diagram.symbols import Symbols
 from neurocomp.views.terminal import safe
 
 
-def dot(sheet: Sheet, symbols: Symbols, path: Indices | None) -> str:
+def dot(sheet: Sheet, symbols: Symbols, marks: Marks) -> str:
     font = {"fontname": "DejaVu Sans", "fontsize": "11"}
     whole = {"rankdir": "LR", "label": _label(sheet.circuit.name), "labelloc": "t", **font}
     graph = graphviz.Digraph("circuit", graph_attr=whole, node_attr={"margin": "0.05", **font}, edge_attr=font)
@@ -23,7 +22,7 @@ def dot(sheet: Sheet, symbols: Symbols, path: Indices | None) -> str:
             band.attr(label=cycle_title(cycle), color=colours(cycle).line)
             for part in parts:
                 band.node(f"n{part.number}", tooltip=_label(sheet.name_of(part)), **_looks(part, symbols))
-    critical = set() if path is None else critical_links(sheet, path)
+    critical = marks.critical_links(sheet)
     for number, link in enumerate(sheet.links):
         if sheet.shows(link):
             colour = colours(sheet.parts[link.head].bank.cycle).line
@@ -39,7 +38,8 @@ def dot(sheet: Sheet, symbols: Symbols, path: Indices | None) -> str:
 
 def _looks(part: Part, symbols: Symbols) -> dict[str, str]:
     paint, symbol = colours(part.bank.cycle), symbols.of[part.number]
-    words = [shape.text for shape in symbol.shapes if isinstance(shape, Text)]
+    texts = (shape for shape in symbol.shapes if isinstance(shape, Text))
+    words = [" ".join(text.text for text in line) for _, line in groupby(texts, lambda text: text.y)]
     looks = {"color": paint.line, "fillcolor": paint.fill, "style": "filled"}
     if part.kind not in (Kind.MULTIPLIER, Kind.SUMMATOR, Kind.BRANCH):
         looks |= {"shape": "box3d" if part.folded else "box", "label": _label(*words)}

@@ -15,7 +15,7 @@ from statistics import fmean
 from neurocomp.circuit.graph import NONE, Kind
 from neurocomp.views.diagram.lanes import direction
 from neurocomp.views.diagram.sheet import Link, Part, Sheet, require_drawable
-from neurocomp.views.diagram.stacking import Column, Stop, settle, straighten, untangle
+from neurocomp.views.diagram.stacking import Column, Stop, level, settle, straighten, untangle
 from neurocomp.views.diagram.symbols import Symbols
 
 MOST_BENDS = 150_000
@@ -39,12 +39,14 @@ class Layout:
         self.slot_of: dict[Stop, Slot] = {}
         self.lane_of: dict[Stop, int] = {}
         self.tracks: defaultdict[Slot, list[tuple[Stop, Stop]]] = defaultdict(list)
+        self._negated = {self.stops[link.head] for link in self._links.values() if link.sign < 0}
 
         self._assign_slots()
         self._route()
         self._stack_forward()
         for lane in sorted(self.lanes.keys() - {0}):
             self._stack_mirrored(lane)
+        level([column for columns in self.lanes.values() for column in columns.values()])
 
     def extent(self, lane: int, slot: Slot) -> tuple[float, float]:
         """How far a lane's column reaches to the left and to the right."""
@@ -81,7 +83,8 @@ class Layout:
     def _distance(self, lane: int, left: Slot, right: Slot) -> float:
         columns = self.lanes[lane]
         drop = max((abs(stop.y - each.y) for stop in columns[right] for each in stop.before), default=0)
-        bend = 20 + min(0.3 * drop, 110) if drop > 1 else 9
+        bend = 20 + min(0.22 * drop, 90) if drop > 1 else 9
+        bend += 12 * any(stop in self._negated for stop in columns[right if direction(lane) > 0 else left])
         bodies = [max((s.symbol.body.width for s in columns[slot] if s.symbol), default=0) for slot in (left, right)]
         return max(self.extent(lane, left)[1] + bend + self.extent(lane, right)[0], sum(bodies) / 2 + 24 * all(bodies))
 
@@ -148,7 +151,10 @@ class Layout:
             if (lane := self.lane_of[tail]) != self.lane_of[head]:
                 column, step = (max if direction(lane) > 0 else min)(self.slot_of[tail], self.slot_of[head])
                 gutter = (column, step + direction(lane) / 2)
-                turn = self._put(Stop(), lane, gutter), self._put(Stop(), self.lane_of[head], gutter)
+                turn = (
+                    self._put(Stop(turns=True), lane, gutter),
+                    self._put(Stop(turns=True), self.lane_of[head], gutter),
+                )
                 self.tracks[gutter].append(turn)
                 legs[number] = [(tail, turn[0]), (turn[1], head)]
         slots = {lane: sorted(columns) for lane, columns in self.lanes.items()}
@@ -202,7 +208,7 @@ class Layout:
         def stack(slot: Slot) -> None:
             column = self.lanes[lane][slot]
             column.sort(key=wishes.__getitem__)
-            settle(column, [wishes[stop] for stop in column], [1.0 if stop.symbol else 0.02 for stop in column])
+            settle(column, [wishes[stop] for stop in column], [self._firmness(stop) for stop in column])
 
         slots = sorted(self.lanes[lane], key=lambda slot: abs(slot[1]))
         for slot in slots:
@@ -216,6 +222,12 @@ class Layout:
                 elif stop in anchors:
                     wishes[stop] = anchors[stop].y
             stack(slot)
+
+    def _firmness(self, stop: Stop) -> float:
+        """What a signal passes through holds its height; what it only starts or ends at, and a wire, gives way."""
+        if not stop.symbol:
+            return 0.0001
+        return 1.0 if all(any(not each.turns for each in side) for side in (stop.before, stop.after)) else 0.002
 
     def _forward_ends(self, link: Link) -> tuple[int, int]:
         parts = self._sheet.parts

@@ -1,10 +1,10 @@
 """The key to a diagram, with only the entries that it needs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from neurocomp.circuit.graph import Kind
 from neurocomp.views.diagram import symbols
-from neurocomp.views.diagram.scene import HIGHLIGHT, MUTED, PAPER, Box, Colours, Figure, Text, polyline
+from neurocomp.views.diagram.scene import ALARM, HIGHLIGHT, MUTED, PAPER, STRIPE, Box, Colours, Figure, Text, polyline
 from neurocomp.views.diagram.sheet import Sheet
 from neurocomp.views.diagram.symbols import Symbol
 from neurocomp.views.diagram.wires import THICK, minus
@@ -13,10 +13,10 @@ _GREY = Colours(MUTED, MUTED, "#e9ecf0", PAPER)
 _ROW = 36
 
 
-def legend(sheet: Sheet, left: float, top: float, width: float, *, critical: bool) -> tuple[list[Figure], float]:
-    """Also returns the height."""
+def legend(sheet: Sheet, left: float, top: float, width: float, marks: Collection[str]) -> tuple[list[Figure], float]:
+    """`marks` holds the roles of the figures that are drawn. Also returns the height."""
     figures, x, y = [], 0.0, _ROW / 2
-    for symbol, words in _entries(sheet, critical):
+    for symbol, words in _entries(sheet, marks):
         label = Text(symbol.right + 6, 0, words, 12, MUTED, "start")
         needed = symbol.left + label.x + label.width
         if x and x + needed > width:
@@ -26,12 +26,12 @@ def legend(sheet: Sheet, left: float, top: float, width: float, *, critical: boo
     return figures, y + _ROW / 2
 
 
-def _entries(sheet: Sheet, critical: bool) -> Iterator[tuple[Symbol, str]]:
+def _entries(sheet: Sheet, marks: Collection[str]) -> Iterator[tuple[Symbol, str]]:
     parts = [part for part in sheet.parts if part.shown]
     links = [link for link in sheet.links if sheet.shows(link)]
     kinds = {part.kind for part in parts}
     if Kind.SOURCE in kinds:
-        yield symbols.pill("x", "", _GREY, filled=True), "source"
+        yield symbols.pill("x", None, _GREY, filled=True), "source"
     words = {Kind.MULTIPLIER: "multiplier", Kind.SUMMATOR: "summator", Kind.BRANCH: "branch point"}
     for kind, word in (words | {Kind.CONVERTER: "converter"}).items():
         if kind in kinds:
@@ -45,7 +45,11 @@ def _entries(sheet: Sheet, critical: bool) -> Iterator[tuple[Symbol, str]]:
         yield symbols.stack([Text(0, 0, "[n]", 11)], _GREY), "folded: its shape and count"
     if any(len(link.ports) > 1 for link in links):
         yield _blank(28).add(polyline((-14, 0), (14, 0), stroke=MUTED, weight=THICK)), "many wires"
-    if critical:
+    if "guide" in marks:
+        yield _blank(16).add(Box(0, 0, 16, 28, 8, STRIPE), Box(0, 0, 16, 28, 8, STRIPE)), "duals of each other"
+    if "mishap" in marks:
+        yield _blank(24).add(Box(0, 0, 22, 22, 11, None, ALARM, 3)), "overflowed, or not finite"
+    if "critical" in marks:
         lines = (polyline((-12, 0), (12, 0), stroke=colour, weight=w) for colour, w in ((HIGHLIGHT, 9), (MUTED, 2.6)))
         yield _blank(32).add(*lines), "critical path"
 

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from neurocomp.arrays import Indices
+import numpy as np
+
+from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.graph import FIRING_KINDS
 from neurocomp.errors import OptionError
 from neurocomp.files.atomic import replacing
-from neurocomp.views.diagram.captions import Captions, Reading
+from neurocomp.hardware.machine import Machine
+from neurocomp.views.diagram.captions import Captions, objectives_of
 from neurocomp.views.diagram.scene import Scene
-from neurocomp.views.diagram.schematic import Schematic
-from neurocomp.views.diagram.sheet import Sheet
+from neurocomp.views.diagram.schematic import Marks, Schematic
+from neurocomp.views.diagram.selection import selected
+from neurocomp.views.diagram.sheet import sheet_of
 from neurocomp.views.diagram.svg import svg
 from neurocomp.views.diagram.symbols import Symbols
+from neurocomp.views.readings import Excerpt, Readings
+from neurocomp.views.terminal import counted, safe
 
 FORMS = ("svg", "png", "pdf", "dot")
 
@@ -26,22 +35,61 @@ def form_of(path: str | os.PathLike[str]) -> str:
     return form
 
 
+class Framing(NamedTuple):
+    """What to show of a circuit. The fields are options of `nc.draw`."""
+
+    only: str | None = None
+    feeding: str | None = None
+    critical_path: bool = False
+    open: str | Iterable[str] = ()
+    fold: bool | None = None
+
+
 class Picture:
     """`svg` and `dot` are text, and `png` and `pdf` bytes. Each is made when first read."""
 
     def __init__(
-        self, sheet: Sheet, objectives: list[str], note: str, reading: Reading | None, path: Indices | None
+        self,
+        circuit: Circuit,
+        machine: Machine,
+        framing: Framing,
+        by_gradient: bool | None = None,
+        rows: Sequence[Readings] = (),
+        notes: Sequence[str] = (),
     ) -> None:
-        self.sheet = sheet
-        self._objectives, self._note, self._path = objectives, note, path
-        self._symbols = Symbols(sheet, Captions(sheet.circuit, objectives), reading)
+        """`circuit` is fitted to the machine. There is room for the values of each of `rows`."""
+        shown = selected(circuit, framing.only, framing.feeding)
+        opened = [framing.open] if isinstance(framing.open, str) else map(str, framing.open)
+        self.sheet = sheet_of(circuit, shown, opened, framing.fold)
+        self.captions = Captions(circuit, objectives_of(circuit, by_gradient))
+        self.symbols = Symbols(self.sheet, self.captions, rows)
+
+        firing = int(np.isin(circuit.graph.kinds[shown], FIRING_KINDS).sum())
+        self.notes = [counted(firing, "automaton", "automata"), *notes]
+        if framing.feeding is not None:
+            self.notes.append(f"only what feeds {framing.feeding}")
+        nothing = np.empty(0, np.int64)
+        self._marks = Marks(nothing, rows[0].flagged.automata if len(rows) == 1 else nothing)
+        if framing.critical_path:
+            from neurocomp.engines.critical_path import critical_path
+
+            steps = critical_path(circuit, machine)
+            self._marks = self._marks._replace(path=np.array([step.automaton for step in steps], np.int64))
+            self.notes.append(f"the critical path takes {counted(steps[-1].arrival if steps else 0, 'tick')}")
+
+    @staticmethod
+    def of(excerpt: Excerpt, framing: Framing) -> Picture:
+        """With values."""
+        return Picture(excerpt.circuit, excerpt.machine, framing, excerpt.by_gradient, excerpt.readings, excerpt.notes)
 
     def __repr__(self) -> str:
         return f"<Picture of {self.sheet.circuit.name!r}: {sum(part.shown for part in self.sheet.parts):,} symbols>"
 
     @cached_property
     def scene(self) -> Scene:
-        return Schematic(self.sheet, self._symbols, self._objectives, self._path).scene(self._note)
+        return Schematic(self.sheet, self.symbols, self.captions.objectives, self._marks).scene(
+            safe(" · ".join(self.notes))
+        )
 
     @cached_property
     def svg(self) -> str:
@@ -51,7 +99,7 @@ class Picture:
     def dot(self) -> str:
         from neurocomp.views.diagram.dot import dot
 
-        return dot(self.sheet, self._symbols, self._path)
+        return dot(self.sheet, self.symbols, self._marks)
 
     @cached_property
     def png(self) -> bytes:

@@ -14,7 +14,8 @@ from PIL import ImageFont
 
 Point = tuple[float, float]
 
-INK, MUTED, FAINT, PAPER, HIGHLIGHT = "#1b2330", "#5c6675", "#98a1ad", "#ffffff", "#ffd84d"
+INK, MUTED, FAINT, PAPER = "#1b2330", "#5c6675", "#98a1ad", "#ffffff"
+HIGHLIGHT, ALARM, STRIPE = "#ffd84d", "#c4001a", "#1b23300d"
 
 
 class Colours(NamedTuple):
@@ -73,10 +74,16 @@ class Text(NamedTuple):
     anchor: Literal["start", "middle", "end"] = "middle"
     bold: bool = False
     role: str = ""
+    readout: int | None = None
+    """For a value: its number, by which the viewer fills it in."""
 
     @property
     def width(self) -> float:
-        return _width(self.text, self.bold) * self.size
+        return text_width(self.text, self.bold) * self.size
+
+    @property
+    def left(self) -> float:
+        return self.x - self.width * {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
 
 
 Shape = Box | Line | Text
@@ -129,5 +136,6 @@ def _letter_width(letter: str, bold: bool) -> float:
     return 1.15 if unicodedata.east_asian_width(letter) in "WF" else _font(bold).getlength(letter) / 200
 
 
-def _width(text: str, bold: bool) -> float:
+def text_width(text: str, bold: bool = False) -> float:
+    """In font sizes."""
     return sum(_letter_width(letter, bold) for letter in text)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from textwrap import wrap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,19 @@ from neurocomp.circuit.graph import Kind
 from neurocomp.views.diagram.captions import shortened
 from neurocomp.views.diagram.layout import Layout
 from neurocomp.views.diagram.legend import legend
-from neurocomp.views.diagram.scene import HIGHLIGHT, MUTED, Box, Figure, Line, Scene, Shape, Text, colours
+from neurocomp.views.diagram.scene import (
+    ALARM,
+    HIGHLIGHT,
+    MUTED,
+    STRIPE,
+    Box,
+    Figure,
+    Line,
+    Scene,
+    Shape,
+    Text,
+    colours,
+)
 from neurocomp.views.diagram.sheet import Part, Sheet
 from neurocomp.views.diagram.symbols import Symbols
 from neurocomp.views.diagram.wires import Wiring
@@ -26,20 +39,27 @@ def cycle_title(cycle: int) -> str:
     return cycle_name(cycle).replace("back_", "back-").replace("_", " ")
 
 
-def critical_links(sheet: Sheet, path: Indices) -> set[int]:
-    """The links with a wire from one automaton of the path to the next."""
-    graph = sheet.circuit.graph
-    successors = np.full(len(graph), -1)
-    successors[path[:-1]] = path[1:]
-    on_path = successors[graph.writers] == graph.readers
-    return {number for number, link in enumerate(sheet.links) if on_path[link.ports].any()}
+class Marks(NamedTuple):
+    """The automata that are to stand out."""
+
+    path: Indices
+    """The critical path, in order."""
+    mishaps: Indices
+
+    def critical_links(self, sheet: Sheet) -> set[int]:
+        """The links with a wire from one automaton of the path to the next."""
+        if not len(self.path):
+            return set()
+        graph = sheet.circuit.graph
+        successors = np.full(len(graph), -1)
+        successors[self.path[:-1]] = self.path[1:]
+        on_path = successors[graph.writers] == graph.readers
+        return {number for number, link in enumerate(sheet.links) if on_path[link.ports].any()}
 
 
 class Schematic:
-    """`path` holds the automata of the critical path in order, if it is to be marked."""
-
-    def __init__(self, sheet: Sheet, symbols: Symbols, objectives: list[str], path: Indices | None = None) -> None:
-        self._sheet, self._symbols, self._objectives, self._path = sheet, symbols, objectives, path
+    def __init__(self, sheet: Sheet, symbols: Symbols, objectives: Sequence[str], marks: Marks) -> None:
+        self._sheet, self._symbols, self._objectives, self._marks = sheet, symbols, objectives, marks
         self._layout = Layout(sheet, symbols)
         self._shown = [part for part in sheet.parts if part.shown]
         self._lanes = sorted({part.lane for part in self._shown})
@@ -48,28 +68,19 @@ class Schematic:
         for stop in self._layout.slot_of:
             stop.x += _MARGIN + (self._width - content) / 2
 
-    def scene(self, note: str = "", *, framed: bool = True) -> Scene:
-        """Call it once. Without `framed` there is no title and no legend."""
+    def scene(self, note: str) -> Scene:
+        """Call it once."""
         name = shortened(self._sheet.circuit.name)
-        scene = Scene(name, self._width + 2 * _MARGIN, _MARGIN)
-        if framed:
-            shapes, height = self._heading(Text(0, 10, name, 17, anchor="start", bold=True), note, self._width - 4)
-            scene.figures.append(Figure(shapes, (_MARGIN + 2, _MARGIN), "title"))
-            scene.height += height + 8
-        spans = {}
+        shapes, height = self._heading(Text(0, 10, name, 17, anchor="start", bold=True), note, self._width - 4)
+        scene = Scene(name, self._width + 2 * _MARGIN, _MARGIN + height + 8)
+        scene.figures.append(Figure(shapes, (_MARGIN + 2, _MARGIN), "title"))
         for cycle, lanes in groupby(self._lanes, int.bit_length):
-            top = scene.height
             scene.figures += self._band(scene, cycle, list(lanes))
-            spans[cycle] = top
-        if 0 in spans and 1 in spans:
-            scene.figures += self._guides()
-        scene.figures += self._circuit()
-        if framed:
-            key, height = legend(
-                self._sheet, _MARGIN + 4, scene.height, self._width - 8, critical=self._path is not None
-            )
-            scene.figures += key
-            scene.height += height + 6
+        scene.figures += (*self._guides(), *self._circuit())
+        roles = {figure.role for figure in scene.figures}
+        key, height = legend(self._sheet, _MARGIN + 4, scene.height, self._width - 8, roles)
+        scene.figures += key
+        scene.height += height + 6
         return scene
 
     def _band(self, scene: Scene, cycle: int, lanes: list[int]) -> list[Figure]:
@@ -127,31 +138,32 @@ class Schematic:
                     columns.setdefault(here.x, []).extend((here.y, there.y))
         for x, heights in columns.items():
             top, bottom = min(heights) - 20, max(heights) + 20
-            yield Figure([Box(x, (top + bottom) / 2, 36, bottom - top, 18, "#1b23300b")], role="guide")
+            yield Figure([Box(x, (top + bottom) / 2, 36, bottom - top, 18, STRIPE)], role="guide")
 
     def _circuit(self) -> list[Figure]:
         sheet, wiring = self._sheet, Wiring(self._sheet, self._layout)
         wires = {n: wiring.shapes(n) for n, link in enumerate(sheet.links) if sheet.shows(link)}
         figures = []
-        if self._path is not None:
-            for number in sorted(critical_links(sheet, self._path) & wires.keys()):
-                line = wires[number][0]
-                assert isinstance(line, Line)
-                wires[number][0] = line._replace(weight=line.weight + 1.1)
-                figures.append(Figure([line._replace(stroke=HIGHLIGHT, weight=9, role="")], role="critical"))
-            on_path = set(sheet.part_of[self._path].tolist())
-            for part in (part for part in self._shown if part.number in on_path):
-                body = self._symbols.of[part.number].body
-                halo = Box(0, 0, body.width + 9, body.height + 9, body.radius + 4.5, HIGHLIGHT)
-                figures.append(Figure([halo], self._place(part), "critical", part.number))
+        for number in sorted(self._marks.critical_links(sheet) & wires.keys()):
+            line = wires[number][0]
+            assert isinstance(line, Line)
+            wires[number][0] = line._replace(weight=line.weight + 1.1)
+            figures.append(Figure([line._replace(stroke=HIGHLIGHT, weight=9, role="")], role="critical"))
+        figures += self._halos(self._marks.path, HIGHLIGHT, "critical")
+        figures += self._halos(sheet.circuit.graph.owners[self._marks.mishaps], ALARM, "mishap")
         figures += (Figure(shapes, role="wire", number=number) for number, shapes in wires.items())
         for part in self._shown:
             shapes = self._symbols.of[part.number].shapes
             figures.append(Figure(shapes, self._place(part), "part", part.number, sheet.name_of(part)))
         return figures
 
+    def _halos(self, automata: Indices, colour: str, role: str) -> Iterator[Figure]:
+        marked = set(self._sheet.part_of[automata].tolist())
+        for part in (part for part in self._shown if part.number in marked):
+            body = self._symbols.of[part.number].body
+            halo = Box(0, 0, body.width + 8, body.height + 8, body.radius + 4, colour)
+            yield Figure([halo], self._place(part), role, part.number)
+
     def _place(self, part: Part) -> tuple[float, float]:
-        if part.host is None:
-            return self._layout.stops[part.number].x, self._layout.stops[part.number].y
-        host = self._layout.stops[part.host]
-        return host.x, host.y + self._symbols.tag_height(part)
+        stop = self._layout.stops[part.number if part.host is None else part.host]
+        return stop.x, stop.y + self._symbols.tag_heights.get(part.number, 0)

@@ -17,6 +17,8 @@ from neurocomp.views.diagram.lanes import Places, places
 
 MOST_PARTS = 4_000
 MOST_LINKS = 10_000
+_TAG_ROLES = (None, Role.PARAM, Role.TARGET, Role.SIGNAL)
+"""In order of preference. An input keeps its place at the left."""
 
 
 @dataclass(eq=False)
@@ -166,11 +168,13 @@ def _attach_sources(sheet: Sheet) -> None:
     candidates = []
     for part in sheet.parts:
         source = sheet.circuit.sources.get(part.bank.name)
-        if part.kind == Kind.SOURCE and not part.lane and len(outgoing.get(part.number, ())) == 1:
-            candidates.append(([None, Role.PARAM, Role.TARGET, Role.INPUT].index(source and source.role), part.number))
+        role = source and source.role
+        if part.kind == Kind.SOURCE and role in _TAG_ROLES and len(outgoing.get(part.number, ())) == 1:
+            candidates.append((_TAG_ROLES.index(role), part.number))
     hosts = set()
-    for rank, number in sorted(candidates):
+    for _, number in sorted(candidates):
         host = outgoing[number][0].head
-        if rank < 3 and fan_ins[host] > 1 and host not in hosts:
+        has_room = host not in hosts and sheet.parts[host].lane == sheet.parts[number].lane
+        if has_room and fan_ins[host] > 1:
             hosts.add(host)
             sheet.parts[number].host = host

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf
 from statistics import fmean
 
 import numpy as np
@@ -25,6 +26,8 @@ class Stop:
     before: list[Stop] = field(default_factory=list)
     after: list[Stop] = field(default_factory=list)
     """Its neighbours along the wires: those on its left, and those on its right."""
+    turns: bool = False
+    """Whether a wire changes lanes here."""
 
     @property
     def up(self) -> float:
@@ -42,8 +45,7 @@ def settle(column: Column, wishes: Sequence[float], weights: Sequence[float] | N
     """Moves the stops as near to the wished heights as their order and sizes allow, by pooling those that collide."""
     offsets = [0.0]
     for above, below in pairwise(column):
-        gap = 11 if above.symbol and below.symbol else 9
-        offsets.append(offsets[-1] + above.down + gap + below.up)
+        offsets.append(offsets[-1] + _clearance(above, below))
     pools: list[tuple[float, float, int]] = []
     for index, (wish, offset) in enumerate(zip(wishes, offsets, strict=True)):
         mean, weight, count = wish - offset, weights[index] if weights else 1.0, 1
@@ -89,6 +91,40 @@ def straighten(columns: list[Column]) -> None:
             _follow(column, feeders, leads_in)
         for column in reversed(columns):
             _follow(column, [stop.after if stop in leads_in else [] for stop in column], leads_in)
+
+
+def level(columns: list[Column]) -> None:
+    """Makes each wire that passes several columns as straight as its neighbours allow."""
+    above = {lower: upper for column in columns for upper, lower in pairwise(column)}
+    below = {upper: lower for lower, upper in above.items()}
+
+    def room(stop: Stop) -> tuple[float, float]:
+        top = above[stop].y + _clearance(above[stop], stop) if stop in above else -inf
+        return top, below[stop].y - _clearance(stop, below[stop]) if stop in below else inf
+
+    runs = []
+    for stop in (stop for column in columns for stop in column):
+        if not stop.symbol and all(each.symbol for each in stop.before):
+            runs.append([stop])
+            while (onward := runs[-1][-1].after) and not onward[0].symbol:
+                runs[-1].append(onward[0])
+    for run in [*runs, *reversed(runs)] * 2:
+        start = 0
+        while start < len(run):
+            end, top, bottom = start, -inf, inf
+            while end < len(run) and (end == start or (room(run[end])[0] <= bottom and room(run[end])[1] >= top)):
+                top, bottom = max(top, room(run[end])[0]), min(bottom, room(run[end])[1])
+                end += 1
+            # Level with one of its ends if it can be, and otherwise as near to one as it can get.
+            ends = [each.y for each in (*run[start].before, *run[end - 1].after)]
+            nearest = min(ends, key=lambda y: max(top - y, y - bottom, 0))
+            for stop in run[start:end]:
+                stop.y = min(max(nearest, top), bottom)
+            start = end
+
+
+def _clearance(upper: Stop, lower: Stop) -> float:
+    return upper.down + (11 if upper.symbol and lower.symbol else 9) + lower.up
 
 
 def _follow(column: Column, leaders: list[list[Stop]], light: set[Stop]) -> None:

@@ -19,7 +19,7 @@ def svg(scene: Scene) -> str:
         "stroke-linejoin": "round",
     }
     SubElement(root, "title").text = scene.title
-    SubElement(root, "rect", {"class": "paper"}, width=str(width), height=str(height), fill=PAPER)
+    SubElement(root, "rect", {"class": "paper"}, width=str(width), height=str(height), rx="8", fill=PAPER)
     for figure in scene.figures:
         group = SubElement(root, "g", {"class": figure.role})
         group.tail = "\n"
@@ -48,6 +48,7 @@ def _element(shape: Shape) -> Element:
         tag = "text"
         attributes = {"x": shape.x, "y": shape.y + BASELINE * shape.size, "font-size": shape.size, "fill": shape.colour}
         attributes |= {"text-anchor": shape.anchor, "font-weight": "bold" if shape.bold else None}
+        attributes["data-readout"] = shape.readout
     attributes["class"] = shape.role or None
     given = {key: value for key, value in attributes.items() if value is not None}
     element = Element(tag, {key: value if isinstance(value, str) else _lengths(value) for key, value in given.items()})

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from neurocomp.circuit.circuit import Role
 from neurocomp.circuit.graph import FIRING_KINDS, Kind, Wires
-from neurocomp.views.diagram.captions import Captions, Named, Reading, converter_text, shape_text, shortened
+from neurocomp.views.diagram.captions import Captions, Named, converter_text, figures, shape_text, shortened
 from neurocomp.views.diagram.lanes import direction
 from neurocomp.views.diagram.scene import (
     FAINT,
@@ -24,15 +26,24 @@ from neurocomp.views.diagram.scene import (
     arrowhead,
     colours,
     polyline,
+    text_width,
 )
 from neurocomp.views.diagram.sheet import Part, Sheet
+from neurocomp.views.readings import Readings
 from neurocomp.views.terminal import counted
 
-PORT_PITCH = 8
-STEM = 13
-"""The length of the wire from a tag down to its reader."""
+PORT_PITCH = 10.5
 _LINE = 14
 _MOST_RESULTS = 3
+_WIDEST_PILL = 95
+
+
+class Readout(NamedTuple):
+    """A value that is written on the diagram."""
+
+    wires: Wires
+    texts: list[str]
+    """For each row."""
 
 
 @dataclass
@@ -52,8 +63,7 @@ class Symbol:
             if isinstance(shape, Box):
                 self.cover(shape.x - shape.width / 2, shape.y, shape.width, shape.height)
             elif isinstance(shape, Text):
-                start = shape.x - shape.width * {"start": 0, "middle": 0.5, "end": 1}[shape.anchor]
-                self.cover(start, shape.y, shape.width, shape.size + 2)
+                self.cover(shape.left, shape.y, shape.width, shape.size + 2)
         return self
 
     def cover(self, start: float, middle: float, width: float, height: float) -> None:
@@ -81,7 +91,7 @@ def glyph(kind: Kind, colour: str, y: float = 0) -> list[Shape]:
 
 
 def automaton(kind: Kind, paint: Colours, word: str = "", ports: int = 1) -> Symbol:
-    height = max(26, PORT_PITCH * (ports - 1) + 12)
+    height = max(26, PORT_PITCH * (ports - 1) + 10)
     if kind == Kind.BRANCH:
         return _started(Box(0, 0, 9, 9, 4.5, paint.line, paint.line, role="body"))
     if kind == Kind.CONVERTER:
@@ -105,23 +115,41 @@ def stack(lines: list[Text], paint: Colours, kind: Kind | None = None, ports: in
     return symbol.add(*(line._replace(y=top + _LINE * index) for index, line in enumerate(lines)))
 
 
-def pill(name: str, value: str, paint: Colours, *, filled: bool, quiet: bool = False, folded: bool = False) -> Symbol:
-    label = Text(0, 0, f"{name} =" if value else name, 11.5, anchor="start")
-    reading = Text(0, 0, value, 11.5, paint.text, "end", role="value")
-    width = max(label.width + (reading.width + 4) * bool(value) + 14, 22)
-    body = Box(0, 0, width, 19, 9.5, paint.fill if filled else PAPER, FAINT if quiet else paint.line, 1, "body")
-    symbol = Symbol(body).add(*[body._replace(x=2.5, y=-3, fill=PAPER, weight=0.8, role="")] * folded, body)
-    if not value:
-        return symbol.add(label._replace(anchor="middle"))
-    return symbol.add(label._replace(x=7 - width / 2), reading._replace(x=width / 2 - 7))
+def pill(
+    name: str, value: Text | None, paint: Colours, *, filled: bool, quiet: bool = False, folded: bool = False
+) -> Symbol:
+    """A long name has its value beneath it, since width is what a diagram is shortest of."""
+    label = Text(0, 0, name, 11.5)
+    if value is None:
+        texts = [label]
+    elif label.width + value.width > _WIDEST_PILL:
+        texts = [label._replace(y=-6.5), value._replace(y=6.5)]
+    else:
+        texts = _equation(label, value)
+    width, height = max(22, 14 - 2 * min(text.left for text in texts)), 19 + 2 * texts[-1].y
+    body = Box(0, 0, width, height, 9.5, paint.fill if filled else PAPER, FAINT if quiet else paint.line, 1, "body")
+    shadow = body._replace(x=2.5, y=-3, fill=PAPER, weight=0.8, role="")
+    return Symbol(body).add(*[shadow] * folded, body, *texts)
 
 
-def add_latch_tag(symbol: Symbol, lines: list[str]) -> None:
-    top = -symbol.body.height / 2
+def add_latch_tag(symbol: Symbol, entries: list[tuple[str, Text | None]]) -> None:
     foot = -symbol.up - 8
-    symbol.add(polyline((0, foot), (0, top), stroke=FAINT, weight=1.1, dashed=True))
-    for index, line in enumerate(reversed(lines)):
-        symbol.add(Text(0, foot - 7 - 13 * index, line, 11, MUTED, role="latch"))
+    symbol.add(polyline((0, foot), (0, -symbol.body.height / 2), stroke=FAINT, weight=1.1, dashed=True))
+    for index, (name, value) in enumerate(reversed(entries)):
+        label = Text(0, foot - 7 - 13 * index, name, 11, MUTED, role="latch")
+        symbol.add(*_equation(label, value._replace(size=11, colour=MUTED)) if value else [label])
+
+
+def stem(sign: int) -> float:
+    """The length of the wire from a tag down to its reader, with room for any minus sign."""
+    return 13 if sign > 0 else 24
+
+
+def _equation(label: Text, value: Text) -> list[Text]:
+    """``label = value``, centred."""
+    label = label._replace(text=f"{label.text} =", anchor="end")
+    joint = (label.width - value.width) / 2
+    return [label._replace(x=joint - 2), value._replace(x=joint + 2, y=label.y, anchor="start")]
 
 
 def _started(body: Box) -> Symbol:
@@ -129,43 +157,41 @@ def _started(body: Box) -> Symbol:
 
 
 class Symbols:
-    """The symbol of each part of a sheet. With `live`, values are only those that a viewer fills in."""
+    """The symbol of each part of a sheet, with room for the values of any of `rows`."""
 
-    def __init__(self, sheet: Sheet, captions: Captions, reading: Reading | None, *, live: bool = False) -> None:
-        self._sheet, self._captions, self._reading, self._live = sheet, captions, reading, live
+    def __init__(self, sheet: Sheet, captions: Captions, rows: Sequence[Readings] = ()) -> None:
+        self._sheet, self._captions, self._rows = sheet, captions, rows
         self.results = captions.results(sheet.part_of)
-        self.readouts: dict[int, Wires] = {}
-        """For each part that shows a value: the wires that it is read from."""
+        self.readouts: list[Readout] = []
         wired = [link for link in sheet.links if sheet.parts[link.tail].host is None]
         self._inlets, self._outlets = Counter(link.head for link in wired), Counter(link.tail for link in sheet.links)
         self.of = [self._symbol(part) for part in sheet.parts]
-        for part, tag in zip(sheet.parts, self.of, strict=True):
-            if part.host is not None:
-                half = max(tag.left, tag.right)
-                self.of[part.host].cover(-half, self.tag_height(part) - tag.up, 2 * half, 0)
-
-    def tag_height(self, part: Part) -> float:
-        """Where a source stands, relative to its host."""
-        assert part.host is not None
-        return -(self.of[part.host].body.height / 2 + STEM + self.of[part.number].down)
+        self.tag_heights: dict[int, float] = {}
+        """Where each source that is a tag stands, relative to its host."""
+        for link in sheet.links:
+            if sheet.parts[link.tail].host is not None:
+                tag, host = self.of[link.tail], self.of[link.head]
+                height = self.tag_heights[link.tail] = -(host.body.height / 2 + stem(link.sign) + tag.down)
+                host.cover(-tag.left, height - tag.up, tag.left + tag.right, 0)
 
     def _symbol(self, part: Part) -> Symbol:
         paint, results = colours(part.bank.cycle), self.results.get(part.number, [])
         if part.kind == Kind.SOURCE:
             symbol = self._source(part, paint)
-            self._add_results(part, symbol, [each for each in results if part.lane], paint, has_value=True)
+            self._add_results(part, symbol, [each for each in results if part.lane], paint)
             return symbol
         symbol = self._body(part, paint)
         if part.lane and not part.group and (latched := self._captions.latched(part.automata)):
-            add_latch_tag(symbol, [self._latch_text(each) for each in latched])
-        name = None if part.group or results else self._captions.name(part.automata)
-        if name is None and part.folded and not (part.lane or part.group or results) and part.kind != Kind.BRANCH:
-            symbol.beneath(Text(0, 0, shortened(part.bank.name), 11, MUTED))
-        elif name:
+            add_latch_tag(symbol, [(name, self._latched_value(wires, paint)) for name, wires in latched])
+        if part.group or results:
+            self._add_results(part, symbol, results, paint)
+            return symbol
+        if name := self._captions.name(part.automata):
             symbol.beneath(Text(0, 0, name))
-        self._add_results(part, symbol, results, paint, has_value=bool(part.group))
-        if not (results or part.group) and part.kind != Kind.BRANCH and (value := self._value(part)):
-            symbol.beneath(Text(0, 0, value, 11.5, paint.text, role="value"))
+        elif part.folded and not part.lane and part.kind != Kind.BRANCH:
+            symbol.beneath(Text(0, 0, shortened(part.bank.name), 11, MUTED))
+        if part.kind != Kind.BRANCH and (value := self._value(Wires.of(part.automata), paint)):
+            symbol.beneath(value)
         return symbol
 
     def _body(self, part: Part, paint: Colours) -> Symbol:
@@ -188,22 +214,22 @@ class Symbols:
     def _source(self, part: Part, paint: Colours) -> Symbol:
         captions, source = self._captions, self._sheet.circuit.sources.get(part.bank.name)
         if captions.is_constant(part.first):
-            return pill(captions.operand(part.automata), "", paint, filled=False, quiet=True, folded=part.folded)
+            return pill(captions.operand(part.automata), None, paint, filled=False, quiet=True, folded=part.folded)
         name = captions.signal(part.automata) if part.lane else captions.operand(part.automata)
-        value = "" if name in ("μ = 1", "0") else self._value(part)
+        value = None if name in ("μ = 1", "0") else self._value(Wires.of(part.automata), paint)
         if part.folded:
             name += f" [{shape_text(part.bank.shape)}]"
         filled = source is None or source.role != Role.PARAM
         return pill(name, value, paint, filled=filled, folded=part.folded)
 
-    def _add_results(self, part: Part, symbol: Symbol, results: list[Named], paint: Colours, has_value: bool) -> None:
+    def _add_results(self, part: Part, symbol: Symbol, results: list[Named], paint: Colours) -> None:
         """At the end of an arrow if nothing else leaves the part, and otherwise beneath it."""
         lines = []
-        for index, (name, wires) in enumerate(results[:_MOST_RESULTS]):
-            value = self._value(part, wires) if not (self._live and (index or has_value)) else ""
-            negated = "−" * bool((wires.signs < 0).all())
-            lines.append(Text(0, 0, f"{name} (negated)" if negated and not value else name, bold=True))
-            lines += [Text(0, 0, value, 11.5, paint.text, role="value")] * bool(value)
+        for name, wires in results[:_MOST_RESULTS]:
+            if value := self._value(wires, paint):
+                lines += [Text(0, 0, name, bold=True), value]
+            else:
+                lines.append(Text(0, 0, "−" * bool((wires.signs < 0).all()) + name, bold=True))
         if len(results) > _MOST_RESULTS:
             lines.append(Text(0, 0, f"and {len(results) - _MOST_RESULTS:,} more", 11, MUTED))
         if not lines or self._outlets[part.number]:
@@ -217,13 +243,14 @@ class Symbols:
             y = _LINE * (index - (len(lines) - 1) / 2 * (len(lines) > 2))
             symbol.add(line._replace(x=tip[0] + 3 * way, y=y, anchor="start" if way > 0 else "end"))
 
-    def _value(self, part: Part, wires: Wires | None = None) -> str:
-        if self._reading is None:
-            return ""
-        wires = Wires.of(part.automata) if wires is None else wires
-        self.readouts.setdefault(part.number, wires)
-        return self._reading(wires)
+    def _value(self, wires: Wires, paint: Colours) -> Text | None:
+        if not self._rows:
+            return None
+        texts = [figures(row.read(wires)) for row in self._rows]
+        self.readouts.append(Readout(wires, texts))
+        return Text(0, 0, max(texts, key=text_width), 11.5, paint.text, role="value", readout=len(self.readouts) - 1)
 
-    def _latch_text(self, latched: Named) -> str:
-        value = self._reading(latched.wires) if self._reading and not self._live else ""
-        return f"{latched.text} = {value}" if value and value != latched.text else latched.text
+    def _latched_value(self, wires: Wires, paint: Colours) -> Text | None:
+        """None for a constant, whose name is its value."""
+        source = int(self._captions.behind_branches(wires.automata)[0])
+        return None if self._captions.is_constant(source) else self._value(wires, paint)

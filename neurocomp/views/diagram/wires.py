@@ -8,7 +8,7 @@ from neurocomp.views.diagram.layout import Layout
 from neurocomp.views.diagram.scene import INK, PAPER, Box, Line, Point, Shape, arrowhead, colours, polyline
 from neurocomp.views.diagram.sheet import Link, Sheet
 from neurocomp.views.diagram.stacking import Stop
-from neurocomp.views.diagram.symbols import PORT_PITCH, STEM
+from neurocomp.views.diagram.symbols import PORT_PITCH, stem
 
 THIN, THICK = 1.25, 2.6
 _CORNER = 6
@@ -28,8 +28,7 @@ class Wiring:
         self._inlets: dict[int, float] = {}
         for numbers in arriving.values():
             numbers.sort(key=lambda number: layout.routes[number][-2].y)
-            pitch = PORT_PITCH * (1.4 if len(numbers) == 2 else 1)
-            self._inlets |= {n: pitch * (index - (len(numbers) - 1) / 2) for index, n in enumerate(numbers)}
+            self._inlets |= {n: PORT_PITCH * (index - (len(numbers) - 1) / 2) for index, n in enumerate(numbers)}
 
     def shapes(self, number: int) -> list[Shape]:
         """The line comes first."""
@@ -40,9 +39,9 @@ class Wiring:
             stop = self._layout.stops[link.head]
             assert stop.symbol
             tip = (stop.x, stop.y - stop.symbol.body.height / 2)
-            behind = (tip[0], tip[1] - STEM)
+            behind = (tip[0], tip[1] - stem(link.sign))
             line = polyline(behind, (tip[0], tip[1] - 3), stroke=colour, weight=weight, role="line")
-            return [line, arrowhead(behind, tip, colour), *minus((tip[0] + 11, tip[1] - 5), colour) * (link.sign < 0)]
+            return [line, arrowhead(behind, tip, colour), *minus((tip[0], tip[1] - 14), colour) * (link.sign < 0)]
         start, segments, tip = self._curve(number, link)
         behind = segments[-1][-1]
         way = 1 if tip[0] > behind[0] else -1

@@ -1,0 +1,141 @@
+// Which piece of the diagram is in sight: pan, zoom and gliding to a place.
+
+const LEGIBLE_SCALE = 0.8;
+const LARGEST_FITTED_SCALE = 1.3;
+const LARGEST_SCALE = 6;
+const GLIDE_MILLISECONDS = 180;
+const STILL = matchMedia("(prefers-reduced-motion: reduce)");
+
+class Camera {
+  /** `onSteer` is called when the user moves the camera, and `onTap` with the element under a click that is no drag. */
+  constructor(frame, { onSteer, onTap }) {
+    this.frame = frame;
+    this.svg = frame.querySelector("svg");
+    const { width, height } = this.svg.viewBox.baseVal;
+    this.whole = { x: 0, y: 0, width, height };
+    this.onSteer = onSteer;
+    this.view = this.goal = this.framing(this.whole);
+    this.listenToPointers(onTap);
+    frame.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    new ResizeObserver(() => this.show()).observe(frame);
+  }
+
+  /** A view is the point of the diagram at the middle of the frame, and pixels to a unit. */
+  framing(box) {
+    const fitting = Math.min(this.frame.clientWidth / box.width, this.frame.clientHeight / box.height);
+    const scale = clamp(fitting, 0.001, LARGEST_FITTED_SCALE);
+    return { x: box.x + box.width / 2, y: box.y + box.height / 2, scale };
+  }
+
+  fit() {
+    this.onSteer();
+    this.glide(this.framing(this.whole));
+  }
+
+  /** Shows the first of the boxes that can be read whole, or else as much of the last as can, around `focus`. */
+  follow(boxes, focus) {
+    const whole = boxes.map((box) => this.framing(box)).find((view) => view.scale >= LEGIBLE_SCALE);
+    if (whole) return this.glide(whole);
+    const band = boxes.at(-1);
+    const along = (start, length, pixels) => {
+      const half = pixels / LEGIBLE_SCALE / 2;
+      if (band[length] <= 2 * half) {
+        // Spare room goes to the bands before this one, whose latches it reads.
+        return Math.max(band[start] + band[length] - half, Math.min(half, this.whole[length] / 2));
+      }
+      const middle = focus ? focus[start] + focus[length] / 2 : this.goal[start];
+      return clamp(middle, band[start] + half, band[start] + band[length] - half);
+    };
+    const [x, y] = [along("x", "width", this.frame.clientWidth), along("y", "height", this.frame.clientHeight)];
+    this.glide({ x, y, scale: LEGIBLE_SCALE });
+  }
+
+  centre(box) {
+    this.onSteer();
+    this.glide({ ...this.framing(box), scale: Math.max(this.goal.scale, 1) });
+  }
+
+  pan(dx, dy) {
+    const { x, y, scale } = this.view;
+    this.steer({ x: x + dx / scale, y: y + dy / scale, scale });
+  }
+
+  /** The point at this offset from the middle of the frame stays where it is. */
+  zoom(factor, dx = 0, dy = 0) {
+    const { x, y, scale } = this.view;
+    const next = clamp(scale * factor, this.framing(this.whole).scale / 2, LARGEST_SCALE);
+    this.steer({ x: x + dx / scale - dx / next, y: y + dy / scale - dy / next, scale: next });
+  }
+
+  steer({ x, y, scale }) {
+    this.onSteer();
+    this.goal = { x: clamp(x, 0, this.whole.width), y: clamp(y, 0, this.whole.height), scale };
+    this.arrive();
+  }
+
+  glide(goal) {
+    this.goal = goal;
+    if (STILL.matches) return this.arrive();
+    if (this.isGliding) return;
+    this.isGliding = true;
+    let before = performance.now();
+    const step = (now) => {
+      const share = 1 - Math.exp(-Math.max(now - before, 0) / GLIDE_MILLISECONDS);
+      const [view, to] = [this.view, this.goal];
+      const towards = (key) => view[key] + (to[key] - view[key]) * share;
+      before = now;
+      this.view = { x: towards("x"), y: towards("y"), scale: towards("scale") };
+      this.isGliding = Math.hypot(to.x - view.x, to.y - view.y, 500 * (to.scale - view.scale)) > 1;
+      if (!this.isGliding) return this.arrive();
+      this.show();
+      requestAnimationFrame(step);
+    };
+    requestAnimationFrame(step);
+  }
+
+  arrive() {
+    this.view = this.goal;
+    this.show();
+  }
+
+  show() {
+    const { x, y, scale } = this.view;
+    const [width, height] = [this.frame.clientWidth / scale, this.frame.clientHeight / scale];
+    this.svg.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
+  }
+
+  wheel(event) {
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+    // A pinch on a touchpad comes as small turns of the wheel with Ctrl held.
+    this.zoomAt(Math.exp(-clamp(pixels * (event.ctrlKey ? 5 : 1), -200, 200) / 500), event);
+  }
+
+  zoomAt(factor, { clientX, clientY }) {
+    const { left, top, width, height } = this.frame.getBoundingClientRect();
+    this.zoom(factor, clientX - left - width / 2, clientY - top - height / 2);
+  }
+
+  listenToPointers(onTap) {
+    const pointers = new Map();
+    const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+    let tapped = null;
+    this.frame.addEventListener("pointerdown", (event) => {
+      if (event.button) return;
+      tapped = pointers.size ? null : event.target;
+      pointers.set(event.pointerId, event);
+      this.frame.setPointerCapture(event.pointerId);
+    });
+    this.frame.addEventListener("pointermove", (event) => {
+      const before = pointers.get(event.pointerId);
+      if (!before || (tapped && distance(before, event) < 4)) return;
+      const other = [...pointers.values()].find((each) => each !== before);
+      if (other) this.zoomAt(distance(event, other) / (distance(before, other) || 1), other);
+      else this.pan(before.clientX - event.clientX, before.clientY - event.clientY);
+      tapped = null;
+      pointers.set(event.pointerId, event);
+    });
+    this.frame.addEventListener("pointerup", (event) => pointers.delete(event.pointerId) && tapped && onTap(tapped));
+    this.frame.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
+  }
+}

@@ -1,0 +1,121 @@
+// The diagram at a tick: the states of its parts, its values and its tokens.
+
+/** The share of a tick for which a token is seen on a wire that takes no time. */
+const INSTANT_FLIGHT = 0.4;
+
+class Stage {
+  constructor(svg, replay) {
+    this.replay = replay;
+    const numbered = (role) => [...svg.querySelectorAll(`g.${role}`)].map((node) => [Number(node.dataset.number), node]);
+    this.parts = new Map(numbered("part").map(([number, node]) => [number, this.dressed(node, replay.parts[number])]));
+    this.wires = new Map(numbered("wire").map(([number, node]) => [number, { node, line: node.querySelector(".line") }]));
+    this.bands = new Map(numbered("band").map(([cycle, node]) => [cycle, grown(boxOf(node.firstElementChild), 12)]));
+    this.readouts = [...svg.querySelectorAll("[data-readout]")];
+    this.frames = svg.appendChild(drawn("g"));
+    this.tokenLayer = svg.appendChild(drawn("g"));
+    this.tokens = [];
+    /** The parts that are firing. */
+    this.active = [];
+  }
+
+  /** Adds the halo that shows a part's state and, if it is folded, a bar for how much of it has fired. */
+  dressed(node, part) {
+    const body = node.querySelector(".body");
+    const box = boxOf(body);
+    const radius = Number(body.getAttribute("rx"));
+    body.classList.toggle("dot", box.width < 10);
+    node.prepend(drawn("rect", { class: "halo", ...grown(box, 4), rx: radius + 4 }));
+    const bar = { class: "progress", x: box.x + radius, y: box.y + box.height - 3, width: 0, height: 2.5 };
+    const progress = part.size > 1 && node.appendChild(drawn("rect", bar));
+    const { e: x = 0, f: y = 0 } = node.transform.baseVal.consolidate()?.matrix ?? {};
+    return { node, radius, progress, box: { ...box, x: box.x + x, y: box.y + y } };
+  }
+
+  showTick(tick) {
+    const rows = this.replay.rowsAt(tick);
+    this.showStates(rows, tick);
+    this.showValues(rows, tick);
+    this.placeTokens(rows, tick);
+  }
+
+  showStates(rows, tick) {
+    this.active = [];
+    for (const [number, { node, progress, box, radius }] of this.parts) {
+      const censuses = rows.map((row) => this.replay.census(row, number, tick));
+      const state = Object.keys(STATES).find((each) => censuses.some((census) => census[each])) ?? "idle";
+      if (node.dataset.state !== state) node.dataset.state = state;
+      if (censuses.some((census) => census.firing)) this.active.push(number);
+      if (progress) {
+        const share = censuses.map((census) => census.fired / this.replay.parts[number].size).find((each) => each < 1);
+        progress.setAttribute("width", (share ?? 0) * (box.width - 2 * radius));
+      }
+    }
+  }
+
+  /** Each place shows the value of the newest row that has got that far. */
+  showValues(rows, tick) {
+    for (const node of this.readouts) {
+      const readout = node.dataset.readout;
+      const text = rows.findLast((row) => row.readoutTicks[readout] <= tick)?.readouts[readout] ?? "";
+      if (node.textContent !== text) node.textContent = text;
+    }
+  }
+
+  placeTokens(rows, tick) {
+    this.tokens = [];
+    for (const [number, wire] of this.wires) {
+      const { latency } = this.replay.links[number];
+      const onWire = rows.map((row) => ({ row, ...this.replay.tokens(row, number, tick) }));
+      wire.node.classList.toggle("used", onWire.some((each) => each.used));
+      for (const { row, moving } of onWire) {
+        const label = rows.length > 1 ? `row ${row.number}` : "";
+        for (const each of moving) this.addToken(wire, each.count, label, each.tick, latency || INSTANT_FLIGHT);
+      }
+      const resting = onWire.reduce((total, each) => total + each.resting, 0);
+      if (resting) this.addToken(wire, resting, "");
+    }
+    this.tokenLayer.replaceChildren(...this.tokens.map((token) => token.node));
+  }
+
+  addToken(wire, count, label, sent, flight) {
+    const text = count > 1 ? grouped(count) : label;
+    const node = drawn(
+      "g",
+      { class: flight ? "token moving" : "token resting", "data-wire": wire.node.dataset.number, "data-count": count },
+      drawn("circle", { r: 5 }),
+      text && drawn("text", { y: -8, "text-anchor": flight ? "middle" : "end" }, text),
+    );
+    wire.length ??= wire.line.getTotalLength();
+    const token = { node, wire, sent, flight };
+    this.tokens.push(token);
+    if (!flight) this.moveToken(token, 1);
+  }
+
+  /** `time` runs on between the ticks. */
+  showTime(time) {
+    for (const token of this.tokens.filter((each) => each.flight)) {
+      const share = (time - token.sent) / token.flight;
+      token.node.style.visibility = share > 1 ? "hidden" : "";
+      this.moveToken(token, Math.min(share, 1));
+    }
+  }
+
+  moveToken({ node, wire }, share) {
+    const { x, y } = wire.line.getPointAtLength(share * Math.max(wire.length - 4, 0));
+    node.setAttribute("transform", `translate(${x} ${y})`);
+  }
+
+  /** Frames the selected part and its dual partners. */
+  frame(selected, partners) {
+    const outline = (number, role) => {
+      const { box, radius } = this.parts.get(number);
+      return drawn("rect", { class: `frame ${role}`, ...grown(box, 7), rx: radius + 7, "data-number": number });
+    };
+    const outlines = [...new Set(partners)].map((number) => outline(number, "partner"));
+    this.frames.replaceChildren(...outlines, ...(selected === null ? [] : [outline(selected, "selected")]));
+  }
+}
+
+function boxOf(rect) {
+  return Object.fromEntries(["x", "y", "width", "height"].map((key) => [key, rect[key].baseVal.value]));
+}
