@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from neurocomp.circuit.converters import Converter
 
 NONE = -1
 """In an array of automata: there is no such automaton."""
+_PORTS_WORTH_A_CALL = 20
+"""In smaller banks than this, a Python loop is faster than NumPy."""
 
 
 class Kind(IntEnum):
@@ -165,30 +167,29 @@ class Graph:
         bank = self.bank_of(automaton)
         return bank.name + subscript(int(self.positions[automaton]), bank.shape)
 
-    def spans(self, *, reverse: bool = False) -> Iterator[tuple[slice, slice]]:
-        """The automata and the ports of each bank that has ports."""
-        automata, ports = self.bank_starts.tolist(), self.port_starts[self.bank_starts].tolist()
-        for bank in reversed(range(len(self.banks))) if reverse else range(len(self.banks)):
-            if ports[bank] < ports[bank + 1]:
-                yield slice(automata[bank], automata[bank + 1]), slice(ports[bank], ports[bank + 1])
-
     def reach(self, starts: Indices, *, upstream: bool = False, through: Mask | None = None) -> Mask:
         """The starts and all that they feed (or all that feeds them), through the given ports or through all."""
-        tails, heads = (self.readers, self.writers) if upstream else (self.writers, self.readers)
-        # A closed port starts from one spare automaton, which is never reached.
-        tails = (tails if through is None else np.where(through, tails, len(self))).astype(np.intp)
-        reached = np.zeros(len(self) + 1, bool)
-        reached[starts] = True
-        for _, ports in self.spans(reverse=upstream):
-            reached[heads[ports][reached[tails[ports]]]] = True
-        return reached[:-1]
+        marks = np.zeros(len(self), np.int8)
+        marks[starts] = 1
+        return self._spread_maximum(marks, np.zeros_like(marks), through, upstream) > 0
 
     def longest_paths(self, lengths: Indices, *, remaining: bool = False) -> Indices:
         """For each automaton, the longest path in its cycle that ends (or starts) with it, counting itself."""
-        tails, heads = (self.readers, self.writers) if remaining else (self.writers, self.readers)
-        tails = np.where(self.carries_tokens, tails, len(self)).astype(np.intp)
-        longest = np.append(lengths, 0).astype(np.int64)
-        added = longest[heads]
-        for _, ports in self.spans(reverse=remaining):
-            np.maximum.at(longest, heads[ports], longest[tails[ports]] + added[ports])
-        return longest[:-1]
+        return self._spread_maximum(lengths.astype(np.int64), lengths, self.carries_tokens, remaining)
+
+    def _spread_maximum(self, values: Indices, gains: Indices, through: Mask | None, upstream: bool) -> Indices:
+        """Raises each automaton's value to that of any that feeds it (or that it feeds) plus its own gain."""
+        ports = np.arange(len(self.writers)) if through is None else np.flatnonzero(through)
+        tails, heads = self.writers[ports], self.readers[ports]
+        ends = np.searchsorted(ports, self.port_starts[self.bank_starts])
+        if upstream:
+            tails, heads, ends = heads[::-1], tails[::-1], len(ports) - ends[::-1]
+        if len(ports) > _PORTS_WORTH_A_CALL * len(self.banks):
+            for start, end in pairwise(ends.tolist()):
+                np.maximum.at(values, heads[start:end], values[tails[start:end]] + gains[heads[start:end]])
+            return values
+        raised = values.tolist()
+        for tail, head, gain in zip(tails.tolist(), heads.tolist(), gains[heads].tolist(), strict=True):
+            if raised[tail] + gain > raised[head]:
+                raised[head] = raised[tail] + gain
+        return np.array(raised, values.dtype)
