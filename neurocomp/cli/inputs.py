@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from neurocomp.api.loading import examples, load_with
+from neurocomp.api.loading import load_with
+from neurocomp.api.readers import model_in, source_values
 from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.engines.emulator import Emulator
-from neurocomp.errors import DataError, OptionError, suggestion
+from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
 from neurocomp.views.terminal import warn
 
 if TYPE_CHECKING:
+    from neurocomp.api.data import Intake
+    from neurocomp.files.model.model import Model
     from neurocomp.files.tables.layout import Layout
     from neurocomp.files.tables.table import Table
 
@@ -25,7 +27,6 @@ class Inputs:
 
     def __init__(self, args: Namespace) -> None:
         self._options: dict[str, Any] = vars(args)
-        self.seed: int = self._options.get("seed") or 0
         self.wrt: list[str] | None = self._options.get("wrt") or None
         self.along = self._named("along") or None
         self.decay: float = self._options.get("decay") or 0.0
@@ -40,16 +41,13 @@ class Inputs:
                 raise OptionError(f"--{option} picks a column of a table, but there is no --data.")
 
     @cached_property
-    def model(self) -> Any:
-        """The trained model, if CIRCUIT is a folder. A folder that only shares an example's name is not one."""
-        path = self._options.get("circuit")
-        if path is None or not os.path.isdir(path):
-            return None
-        if path in examples() and not os.path.exists(os.path.join(path, "model.json")):
-            return None
-        from neurocomp import load_model
+    def model(self) -> Model | None:
+        return model_in(self._options.get("circuit"))
 
-        return load_model(path)
+    @property
+    def seed(self) -> int:
+        chosen: int | None = self._options.get("seed")
+        return chosen if chosen is not None else self.model.seed if self.model else 0
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -64,11 +62,10 @@ class Inputs:
 
     @cached_property
     def machine(self) -> Machine:
-        chosen, number_format = self._options.get("machine"), self._options.get("format")
-        machine: Machine = (
-            Machine.load(chosen) if chosen is not None else self.model.machine if self.model else Machine()
-        )
-        return machine if number_format is None else machine.changed(format=number_format)
+        machine = self.model.machine if self.model else Machine()
+        if self._options.get("machine") is not None:
+            machine = Machine.load(self._options["machine"])
+        return machine if self._options.get("format") is None else machine.changed(format=self._options["format"])
 
     @cached_property
     def table(self) -> Table | None:
@@ -79,14 +76,18 @@ class Inputs:
         return read_table(self._options["data"])
 
     @cached_property
-    def layout(self) -> Layout | None:
+    def intake(self) -> Intake | None:
         if self.table is None:
             return None
-        from neurocomp.api.data import layout_for
+        from neurocomp.api.data import Intake
 
-        layout = layout_for(self.table, self.model or self.circuit, **self.table_options, given=self._loaded[1])
-        warn(layout.describe(), label="")
-        return layout
+        intake = Intake(self.table, self.model or self.circuit, **self.table_options, given=self._loaded[1])
+        warn(intake.layout.describe(), label="")
+        return intake
+
+    @property
+    def layout(self) -> Layout | None:
+        return self.intake.layout if self.intake else None
 
     @cached_property
     def values(self) -> dict[str, Floats]:
@@ -97,9 +98,7 @@ class Inputs:
             for name, value in given.items()
             if circuit.sources[name].role != Role.PARAM or value.shape != circuit.sources[name].shape
         }
-        if self.table is not None and self.layout is not None:
-            values |= self._encoded(self.layout.values(self.table))
-        return values
+        return values | self.intake.values if self.intake else values
 
     @property
     def rows(self) -> int:
@@ -117,14 +116,7 @@ class Inputs:
         """The circuit as its file has it, and the values that --set gives to its sources."""
         source = self.model.circuit if self.model else self._options["circuit"]
         circuit, rest = load_with(source, self.settings, seed=self.seed, loss=self._options.get("loss"))
-        for name in rest:
-            if name not in circuit.sources:
-                raise DataError(_cannot_set(name, circuit))
-        return circuit, self._encoded({name: circuit.fit(name, value, rows=True) for name, value in rest.items()})
-
-    def _encoded(self, values: dict[str, Floats]) -> dict[str, Floats]:
-        """A model is given values in the user's own units."""
-        return dict(self.model.coding.encode(values)) if self.model else values
+        return circuit, source_values(circuit, rest, self.model)
 
     def _named(self, option: str) -> dict[str, Any]:
         named: dict[str, Any] = {}
@@ -133,15 +125,3 @@ class Inputs:
                 raise OptionError(f"--{option} gives '{name}' twice.")
             named[name] = value
         return named
-
-
-def _cannot_set(name: str, circuit: Circuit) -> str:
-    if name in circuit.constants:
-        return f"The const '{name}' cannot change in a model that has been trained."
-    if name in circuit.wires:
-        return f"'{name}' is computed by the circuit. --set takes a const, an input, a target or a param."
-    if (whole := name.partition("[")[0]) in circuit.sources:
-        return f"--set takes a whole array, not one element: --set '{whole}=[...]'."
-    return (
-        f"The circuit has no const or source named '{name}'.{suggestion(name, [*circuit.constants, *circuit.sources])}"
-    )

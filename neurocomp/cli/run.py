@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from neurocomp.api.answers import Answers
 from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Role
 from neurocomp.cli import DONE, FAILED, hardware, options
-from neurocomp.cli.answers import Answers
 from neurocomp.cli.inputs import Inputs
 from neurocomp.cli.output import emit
 from neurocomp.cli.tracing import Tracer
@@ -53,16 +53,17 @@ def execute(args: Namespace) -> int:
     tracer = Tracer(emulator.circuit, given.rows, prints=not args.json) if args.trace else None
     result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
     shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
-    answers, extras = Answers(given, result), hardware.Extras(args, given, result)
+    answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake and given.intake.table)
+    extras = hardware.Extras(args, given, result)
 
     def document() -> dict[str, Any]:
         asked = ({"show": shown} if shown else {}) | ({"trace": tracer.records} if tracer else {})
-        return answers.document() | _document(result) | asked | extras.document()
+        return {"outputs": answers.outputs, **answers.facts} | _document(result) | asked | extras.document()
 
     def report() -> str:
         return ("\n" if tracer else "") + sections(
             run_report.title(result),
-            answers.text(),
+            _answers_text(answers, result.rows),
             run_report.loss(result),
             run_report.derivatives(result, along=given.along is not None),
             *(run_report.wire(name, **wire) for name, wire in shown.items()),
@@ -95,6 +96,14 @@ def _document(result: Result) -> dict[str, Any]:
     }
 
 
+def _answers_text(answers: Answers, rows: int | None) -> str:
+    """A few columns are shown as a table, and so are classes, whatever else there is."""
+    width = sum(values.size for values in answers.outputs.values()) // (rows or 1)
+    if "classes" in answers.facts or (rows and 0 < width <= run_report.MOST_COLUMNS):
+        return sections(run_report.first_rows(answers.columns()), run_report.score(answers.facts, rows or 1))
+    return sections(run_report.arrays("outputs", answers.outputs), run_report.score(answers.facts, rows or 1))
+
+
 def _shown(given: Inputs, name: str, *, has_mu: bool) -> dict[str, Floats | None]:
     """A wire's value and μ. They take a run of their own, since asking for a μ may add automata."""
     circuit = given.circuit
@@ -123,6 +132,8 @@ def _write(path: str, result: Result, answers: Answers, document: Callable[[], o
         case ".csv":
             from neurocomp.files.tables.writing import write_csv
 
+            if not answers.outputs:
+                raise OptionError("A .csv file is for the outputs, and this run has none. Use a .json file.")
             write_csv(path, answers.columns())
         case ".npz":
             from neurocomp.files.weights import write_weights

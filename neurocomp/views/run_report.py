@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import islice
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +13,9 @@ from neurocomp.engines.result import Incident, Result
 from neurocomp.views.numbers import array_lines, number
 from neurocomp.views.terminal import counted, heading, safe, sections, table
 
-MOST_INCIDENTS = 5
+MOST_COLUMNS = 8
+_MOST_ROWS = 12
+_MOST_INCIDENTS = 5
 _MOST_NAMES = 24
 
 
@@ -43,6 +46,28 @@ def arrays(caption: str, named: Mapping[str, ArrayLike], *, in_full: bool = Fals
     if not in_full and len(named) > _MOST_NAMES:
         rows.append(("...", f"{len(named) - _MOST_NAMES:,} more"))
     return f"{heading(caption)}\n{table(rows, indent=2)}" if rows else ""
+
+
+def first_rows(columns: Mapping[str, Any]) -> str:
+    """The top of a table of outputs. If it is too wide, only the columns of labels are shown."""
+    rows = len(next(iter(columns.values())))
+    labels = {header: column for header, column in columns.items() if isinstance(column, list)}
+    shown = columns if len(columns) <= MOST_COLUMNS + len(labels) else labels
+    cells = [
+        column[:_MOST_ROWS] if header in labels else map(number, column[:_MOST_ROWS])
+        for header, column in shown.items()
+    ]
+    align = "".join("<" if header in labels else ">" for header in shown)
+    lines = [heading("outputs"), table(zip(*cells, strict=True), list(shown), align=align, indent=2)]
+    if rows > _MOST_ROWS:
+        lines.append(f"  ... and {counted(rows - _MOST_ROWS, 'more row')}; -o FILE.csv writes them all")
+    return "\n".join(lines)
+
+
+def score(facts: Mapping[str, Any], rows: int) -> str:
+    if "accuracy" in facts:
+        return f"{heading('accuracy')}\n  {facts['accuracy']:.1%} ({round(facts['accuracy'] * rows):,} of {rows:,})"
+    return f"{heading('root mean square error')}\n  {number(facts['rms_error'])}" if "rms_error" in facts else ""
 
 
 def wire(name: str, value: ArrayLike | None, mu: ArrayLike | None) -> str:
@@ -88,7 +113,7 @@ def mishaps(result: Result) -> list[str]:
     """A paragraph for the overflows and one for values that are not finite, where there are any."""
     paragraphs = []
     if result.overflows:
-        first = [f"  {place(incident)}" for incident in islice(result.overflow_incidents(), MOST_INCIDENTS)]
+        first = [f"  {place(incident)}" for incident in islice(result.overflow_incidents(), _MOST_INCIDENTS)]
         more = [f"  and {result.overflows - len(first):,} more"] if result.overflows > len(first) else []
         paragraphs.append("\n".join([f"{counted(result.overflows, 'overflow')}:", *first, *more]))
     if result.first_not_finite:

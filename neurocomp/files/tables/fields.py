@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from neurocomp.arrays import Shape
 from neurocomp.errors import DataError
 from neurocomp.files.tables.column import Column
 from neurocomp.files.tables.layout import Field, listed
-from neurocomp.files.tables.table import Table
+
+Shapes = Mapping[str, Shape]
 
 
 def own_field(column: Column, source: str = "", start: int = 0, *, as_labels: bool = False) -> Field:
@@ -24,67 +26,72 @@ def total_width(columns: Sequence[Column]) -> int:
     return sum(own_field(column).width for column in columns)
 
 
-def class_field(column: Column, source: str, classes: int) -> Field:
-    """One column for a whole vector: whole numbers index it, and text is sorted."""
-    if column.is_numeric and not column.is_yes_no:
-        numbers = column.numbers()
-        if (wrong := ~np.isin(numbers, np.arange(classes))).any():
-            row = int(np.argmax(wrong))
-            raise column.fault(
-                row,
-                f"{numbers[row]:g} is not a class from 0 to {classes - 1}. One column for the {classes} elements of "
-                f"'{source}' must hold classes; to feed numbers, give it {classes} columns.",
+class Filler(NamedTuple):
+    table_name: str
+    classes: tuple[str, ...]
+    """The labels of the circuit's answers, if it knows them."""
+
+    def in_order(self, columns: Sequence[Column], shapes: Shapes, context: str = "") -> list[Field]:
+        """The columns feed the sources in order, and must fill them exactly."""
+        unplaced = [own_field(column) for column in columns]
+        remaining, fields = iter(unplaced), []
+        for name, shape in shapes.items():
+            start = 0
+            while start < prod(shape) and (field := next(remaining, None)):
+                fields.append(field._replace(source=name, start=start))
+                start += field.width
+            if start != prod(shape):
+                raise self._misfit(unplaced, shapes, context)
+        if len(fields) < len(unplaced):
+            raise self._misfit(unplaced, shapes, context)
+        return fields
+
+    def targets(self, columns: Sequence[Column], shapes: Shapes) -> list[Field]:
+        """As `in_order`, but one column for a whole vector holds classes."""
+        if len(columns) != len(shapes):
+            return self.in_order(columns, shapes)
+        fields = []
+        for column, (name, shape) in zip(columns, shapes.items(), strict=True):
+            if prod(shape) > 1:
+                fields.append(Field(column.header, name, 0, self._labels(column, name, prod(shape)), one_hot=True))
+            else:
+                fields += self.in_order([column], {name: shape})
+        return fields
+
+    def _labels(self, column: Column, source: str, count: int) -> tuple[str, ...]:
+        """Whole numbers index the vector, and text is sorted."""
+        if len(self.classes) == count:
+            return self.classes
+        if column.is_numeric and not column.is_yes_no:
+            numbers = column.numbers()
+            if (wrong := ~np.isin(numbers, np.arange(count))).any():
+                row = int(np.argmax(wrong))
+                raise column.fault(
+                    row,
+                    f"{numbers[row]:g} is not a class from 0 to {count - 1}. One column for the {count} elements of "
+                    f"'{source}' must hold classes; to feed numbers, give it {count} columns.",
+                )
+            return tuple(map(str, range(count)))
+        labels = column.labels()
+        # With fewer labels than elements, nothing says which element belongs to which.
+        if len(labels) != count:
+            raise DataError(
+                f"The column '{column.header}' has {len(labels)} labels ({listed(labels)}), but '{source}' has {count} "
+                f"elements. Give every class a row, or write the classes as numbers from 0 to {count - 1}."
             )
-        return Field(column.header, source, 0, tuple(map(str, range(classes))), one_hot=True)
-    labels = column.labels()
-    # With fewer labels than elements, nothing says which element belongs to which.
-    if len(labels) != classes:
-        raise DataError(
-            f"The column '{column.header}' has {len(labels)} labels ({listed(labels)}), but '{source}' has {classes} "
-            f"elements. Give every class a row, or write the classes as numbers from 0 to {classes - 1}."
-        )
-    return Field(column.header, source, 0, labels, one_hot=True)
+        return labels
 
-
-def fill(
-    columns: Sequence[Column],
-    shapes: Mapping[str, Shape],
-    table: Table | None = None,
-    context: str = "",
-    *,
-    are_targets: bool = False,
-) -> list[Field]:
-    """The columns feed the sources in order, and must fill them exactly."""
-    sizes = {name: prod(shape) for name, shape in shapes.items()}
-    if are_targets and len(columns) == len(sizes):
-        return [
-            class_field(column, name, size) if size > 1 else fill([column], {name: shapes[name]}, table)[0]
-            for column, (name, size) in zip(columns, sizes.items(), strict=True)
+    def _misfit(self, fields: list[Field], shapes: Shapes, context: str) -> DataError:
+        needed, offered = sum(map(prod, shapes.values())), sum(field.width for field in fields)
+        sources = listed(name + (str(list(shape)) if shape else "") for name, shape in shapes.items()) or "no source"
+        origin = f", from {listed(field.header for field in fields)}" if fields else ""
+        texts = [
+            f" '{field.header}' holds text, so it gives a value for each of its {field.width} labels."
+            for field in fields
+            if field.one_hot
         ]
-    unplaced = [own_field(column) for column in columns]
-    fields = []
-    remaining = iter(unplaced)
-    for name, size in sizes.items():
-        start = 0
-        while start < size and (field := next(remaining, None)):
-            fields.append(field._replace(source=name, start=start))
-            start += field.width
-        if start != size:
-            raise _misfit(unplaced, shapes, table, context)
-    if len(fields) < len(unplaced):
-        raise _misfit(unplaced, shapes, table, context)
-    return fields
-
-
-def _misfit(fields: list[Field], shapes: Mapping[str, Shape], table: Table | None, context: str) -> DataError:
-    needed, offered = sum(map(prod, shapes.values())), sum(field.width for field in fields)
-    sources = listed(name + (str(list(shape)) if shape else "") for name, shape in shapes.items()) or "no source"
-    texts = [
-        f" '{f.header}' holds text, so it gives a value for each of its {f.width} labels." for f in fields if f.one_hot
-    ]
-    return DataError(
-        f"The circuit needs {needed} value{'s' * (needed != 1)} a row for {sources}, but "
-        f"{f'{table.name!r}' if table else 'the table'} gives {offered}"
-        f"{f', from {listed(field.header for field in fields)}' if fields else ''}{context}.{''.join(texts[:3])} "
-        "Choose the columns with --ignore, --target or --column SOURCE=HEADER."
-    )
+        return DataError(
+            f"The circuit needs {needed} value{'s' * (needed != 1)} a row for {sources}, but '{self.table_name}' gives "
+            f"{offered}{origin}{context}.{''.join(texts[:3])} "
+            "Choose the columns with --ignore, --target or --column SOURCE=HEADER."
+        )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 
-from neurocomp.arrays import Shape, subscript
+from neurocomp.arrays import subscript
 from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.errors import DataError, suggestion
 from neurocomp.files.tables.column import Column
-from neurocomp.files.tables.fields import class_field, fill, own_field, total_width
+from neurocomp.files.tables.fields import Filler, Shapes, own_field, total_width
 from neurocomp.files.tables.headers import Element, elements
 from neurocomp.files.tables.layout import Field, Layout, listed
 from neurocomp.files.tables.table import Table
@@ -33,6 +33,7 @@ def match(
     if chosen_targets and not wanted:
         raise DataError(f"'{chosen_targets[0].header}' is to be a target, but the circuit has none. Use --ignore.")
 
+    filler = Filler(table.name, tuple(map(str, circuit.labels)))
     placed = _chosen(columns or {}, table, shapes)
     overruled = set(placed)
     free = [column for column in free if not any(column in group for group in placed.values())]
@@ -47,15 +48,16 @@ def match(
         placed[element] = [table.column(header)]
     free = [column for column in free if column.header not in named]
 
-    fields = _placed_fields(placed, shapes)
-    fed, given = {field.source for field in fields}, set(given)
-    if twice := fed & given:
-        raise DataError(f"'{min(twice)}' gets a value both from --set and from '{table.name}'. Use --ignore for one.")
-    open_inputs, open_targets = ({n: shapes[n] for n in names if n not in fed | given} for names in (inputs, wanted))
+    fields = _placed_fields(placed, shapes, filler)
+    fed = {field.source for field in fields}
+    require_fed_once(fed, given, table)
+    settled = {*fed, *given}
+    open_inputs = {name: shapes[name] for name in inputs if name not in settled}
+    open_targets = {name: shapes[name] for name in wanted if name not in settled}
     if chosen_targets:
-        fields += fill(chosen_targets, open_targets, table, are_targets=True)
+        fields += filler.targets(chosen_targets, open_targets)
         open_targets = {}
-    fields += (_the_rest if placed else _in_order)(free, open_inputs, open_targets, table)
+    fields += (_the_rest if placed else _in_order)(free, open_inputs, open_targets, filler)
     if not fields:
         raise DataError(f"No column of '{table.name}' feeds the circuit. Say which should with --column SOURCE=HEADER.")
     order = {name: place for place, name in enumerate(shapes)}
@@ -82,6 +84,11 @@ def split(table: Table, targets: Names = (), ignore: Names = (), classes: bool |
     return Layout(tuple(fields), shapes, table.headers, (table.summary, *notes))
 
 
+def require_fed_once(fed: Iterable[str], given: Iterable[str], table: Table) -> None:
+    if twice := set(fed) & set(given):
+        raise DataError(f"'{min(twice)}' gets a value both from --set and from '{table.name}'. Leave one out.")
+
+
 def _set_aside(table: Table, targets: Names, ignore: Names) -> tuple[list[Column], list[Column]]:
     """The columns chosen as targets, and those that are neither chosen nor ignored."""
     chosen, ignored = table.pick(targets), table.pick(ignore)
@@ -94,7 +101,7 @@ def _set_aside(table: Table, targets: Names, ignore: Names) -> tuple[list[Column
     return chosen, free
 
 
-def _chosen(columns: Mapping[str, str], table: Table, shapes: Mapping[str, Shape]) -> dict[Element, list[Column]]:
+def _chosen(columns: Mapping[str, str], table: Table, shapes: Shapes) -> dict[Element, list[Column]]:
     named = elements(columns, shapes)
     for source in columns:
         if source not in named:
@@ -102,7 +109,7 @@ def _chosen(columns: Mapping[str, str], table: Table, shapes: Mapping[str, Shape
     return {named[source]: table.pick(header) for source, header in columns.items()}
 
 
-def _named(table: Table, free: list[Column], shapes: Mapping[str, Shape], inputs: Sequence[str]) -> dict[str, Element]:
+def _named(table: Table, free: list[Column], shapes: Shapes, inputs: Sequence[str]) -> dict[str, Element]:
     headers = [column.header for column in free]
     exact, loose = elements(headers, shapes), elements(headers, shapes, any_case=True)
     taken = {element.source for element in exact.values()}
@@ -125,14 +132,13 @@ def _named(table: Table, free: list[Column], shapes: Mapping[str, Shape], inputs
     return loose
 
 
-def _placed_fields(placed: Mapping[Element, list[Column]], shapes: Mapping[str, Shape]) -> list[Field]:
+def _placed_fields(placed: Mapping[Element, list[Column]], shapes: Shapes, filler: Filler) -> list[Field]:
     fields: list[Field] = []
     for (source, position), group in placed.items():
-        if position is None and len(group) == 1 and prod(shapes[source]) > 1:
-            fields.append(class_field(group[0], source, prod(shapes[source])))
+        if position is None:
+            fields += filler.targets(group, {source: shapes[source]})
         else:
-            part = {source: shapes[source] if position is None else ()}
-            fields += [field._replace(start=field.start + (position or 0)) for field in fill(group, part)]
+            fields += [field._replace(start=position) for field in filler.in_order(group, {source: ()})]
     for source in dict.fromkeys(field.source for field in fields):
         feeders: list[list[str]] = [[] for _ in range(prod(shapes[source]))]
         for field in (field for field in fields if field.source == source):
@@ -149,31 +155,27 @@ def _placed_fields(placed: Mapping[Element, list[Column]], shapes: Mapping[str, 
     return fields
 
 
-def _the_rest(
-    free: list[Column], inputs: Mapping[str, Shape], targets: Mapping[str, Shape], table: Table
-) -> list[Field]:
+def _the_rest(free: list[Column], inputs: Shapes, targets: Shapes, filler: Filler) -> list[Field]:
     """After some sources were named."""
     left = {**inputs, **targets}
     if not left or not (free or inputs):
         return []
     if len(left) == 1 and free:
-        return fill(free, left, table, are_targets=not inputs)
+        return filler.in_order(free, inputs) if inputs else filler.targets(free, targets)
     spare = f"the columns {listed(column.header for column in free)} are left" if free else "no column is left"
     raise DataError(
-        f"The headers of '{table.name}' name some sources, but not {listed(left)}, and {spare}. "
+        f"The headers of '{filler.table_name}' name some sources, but not {listed(left)}, and {spare}. "
         f"Say which feeds which with --column {next(iter(left))}=HEADER, or give a value with --set."
     )
 
 
-def _in_order(
-    free: list[Column], inputs: Mapping[str, Shape], targets: Mapping[str, Shape], table: Table
-) -> list[Field]:
+def _in_order(free: list[Column], inputs: Shapes, targets: Shapes, filler: Filler) -> list[Field]:
     """When no source was named."""
     needed, wanted = (sum(map(prod, shapes.values())) for shapes in (inputs, targets))
     if not inputs and not targets:
         return []
     if not targets or (len(free) <= needed and total_width(free) == needed):
-        return fill(free, inputs, table)
-    count = wanted if len(free) == total_width(free) == needed + wanted else 1
+        return filler.in_order(free, inputs)
+    count = wanted if len(free) == needed + wanted and total_width(free) == len(free) else 1
     context = f" (with '{free[-1].header}' as the target)" if free else ""
-    return fill(free[:-count], inputs, table, context) + fill(free[-count:], targets, table, are_targets=True)
+    return filler.in_order(free[:-count], inputs, context) + filler.targets(free[-count:], targets)

@@ -79,7 +79,7 @@ def _records(lines: Sequence[str], separator: str) -> list[Record]:
 
 
 def _separator(lines: Sequence[str], name: str) -> tuple[str, int]:
-    """The separator that cuts lines into equally many cells, and how many. Late lines count most: others may be prose."""
+    """The separator that cuts lines into equally many cells, and how many. Late lines are the surest guide."""
     support: dict[tuple[str, int], float] = defaultdict(float)
     sample: dict[tuple[str, int], list[str]] = {}
     for separator in SEPARATORS:
