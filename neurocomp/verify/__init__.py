@@ -1,1 +1,1 @@
-"""The independent check of derivatives."""
+"""The second opinion: derivatives found without the machine's derivative rules, and the marking of people's working."""

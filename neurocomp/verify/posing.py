@@ -1,0 +1,89 @@
+"""From what a caller gives to the problem that is checked, with a note of whatever had to be chosen."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurocomp import limits
+from neurocomp.arrays import Floats, Indices
+from neurocomp.circuit.circuit import Circuit, Role
+from neurocomp.circuit.dual import wanted_names
+from neurocomp.engines.feeding import directions, feed
+from neurocomp.errors import DataError, OptionError
+from neurocomp.verify.problem import Problem
+
+CELLS = 12_000_000
+"""How many automata times rows are worked out in high precision. A longer page is sampled."""
+_SHARES = np.array([-0.75, -0.5, -0.25, 0.25, 0.5, 0.75])
+
+
+def pose(
+    circuit: Circuit,
+    values: Mapping[str, ArrayLike],
+    wrt: str | Iterable[str] | None,
+    order: int,
+    along: Mapping[str, ArrayLike] | None,
+    decay: float,
+    rng: np.random.Generator,
+) -> tuple[Problem, list[str]]:
+    forward, notes = circuit.forward, []
+    limits.require_within(len(forward.graph), limits.CHECKED_AUTOMATA, "forward automata in high precision")
+    if not (names := wanted_names(circuit, wrt)):
+        raise OptionError("There is nothing to differentiate by: the circuit has no param and no input.")
+    wires = {name: forward.wire(name) for name in names}
+
+    unset = {}
+    if isinstance(values, Mapping) and not values:
+        unset = {name: source.shape for name, source in forward.sources.items() if not source.has_value}
+        values = {name: rng.uniform(0.1, 0.9, shape) for name, shape in unset.items()}
+        notes += [f"The circuit has no values for {', '.join(unset)}, so they were drawn at random."] * bool(unset)
+    signals = {n: rng.choice(_SHARES, s.shape) for n, s in circuit.sources.items() if s.role == Role.SIGNAL}
+    fed = feed(circuit, signals | dict(values) if signals else values)
+    if fed.absent_targets:
+        raise DataError(f"The derivatives need values for the target '{fed.absent_targets[0]}'.")
+
+    weights: dict[str, Floats]
+    if circuit.duals and circuit.duals[0].feeds:
+        weights = {name: fed.values[source] for name, source in circuit.duals[0].feeds.items()}
+    elif forward.objective:
+        weights = {forward.objective: np.ones(forward.wires[forward.objective].shape)}
+    else:
+        weights = {name: rng.choice(_SHARES, forward.wires[name].shape) for name in forward.outputs}
+        notes.append("There is no loss, so the outputs were summed with random weights μ.")
+    given = {name: value for name, value in fed.values.items() if name in forward.sources}
+    direction = None if along is None else directions(wires, along, fed.rows)
+    if along is None and len(circuit.duals) > 1 and circuit.duals[1].feeds:
+        direction = {name: fed.values[source] for name, source in circuit.duals[1].feeds.items()}
+    problem = Problem(forward, given, fed.rows, weights, names, order, direction, decay)
+    if direction is not None:
+        problem = replace(
+            problem, along={n: np.broadcast_to(v, problem.shape(n)) for n, v in _fitting(problem).items()}
+        )
+
+    most = max(CELLS // len(forward.graph), 1)
+    if fed.rows and fed.rows > most:
+        notes.append(f"The page is long, so {most:,} of its {fed.rows:,} rows were picked at random.")
+        problem = _with_rows(problem, np.sort(rng.choice(fed.rows, most, replace=False)))
+    return problem, notes
+
+
+def with_random_direction(problem: Problem, rng: np.random.Generator) -> Problem:
+    return replace(problem, along={name: np.asarray(rng.choice(_SHARES, problem.shape(name))) for name in problem.wrt})
+
+
+def _fitting(problem: Problem) -> Mapping[str, Floats]:
+    assert problem.along is not None
+    for name, value in problem.along.items():
+        if value.ndim > len(problem.shape(name)):
+            raise OptionError(f"The page shares '{name}', so its direction cannot have rows.")
+    return problem.along
+
+
+def _with_rows(problem: Problem, rows: Indices) -> Problem:
+    def picked(arrays: Mapping[str, Floats]) -> dict[str, Floats]:
+        return {n: v[rows] if v.shape != problem.circuit.wires[n].shape else v for n, v in arrays.items()}
+
+    along = problem.along and picked(problem.along)
+    return replace(problem, values=picked(problem.values), rows=len(rows), weights=picked(problem.weights), along=along)

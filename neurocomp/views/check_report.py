@@ -1,0 +1,128 @@
+"""What a check found, as a short report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from neurocomp.arrays import Floats
+from neurocomp.verify.findings import Check, Comparison, Grade, Kink, Marking, Verdict
+from neurocomp.views.numbers import number, summary
+from neurocomp.views.terminal import Style, counted, heading, paint, safe, sections, table
+
+_MOST_KINKS = 5
+_WIDEST_CELL = 44
+_METHODS = {"symbolic": "SymPy's derivatives", "directional": "high-precision derivatives along random directions u"}
+_GRADE_STYLES: dict[Grade, Style] = {Grade.RIGHT: "green", Grade.FOLLOWS: "yellow", Grade.WRONG: "red"}
+
+
+def check_report(check: Check) -> str:
+    """With people's working to mark, the machine's own figures are shown only if they fail."""
+    parts = [_marking(each) for each in check.markings if each.error is None]
+    if len(check.markings) > 1:
+        parts.append(_overview(check))
+    if check.method and not (check.markings and check.derivatives_pass):
+        parts += [_title(check), _comparisons(check), _steps(check), "\n".join(_remarks(check)), _conclusion(check)]
+    return sections(*parts)
+
+
+def _title(check: Check) -> str:
+    against = _METHODS[check.method or ""]
+    return safe(f"{check.circuit}: {counted(check.rows or 1, 'row')} in {check.format}, against {against}")
+
+
+def _comparisons(check: Check) -> str:
+    def row(each: Comparison) -> list[object]:
+        style: Style = "green" if each.verdict == Verdict.RIGHT else "yellow" if each.verdict.passes else "red"
+        error = f"{each.error:.0e}" if 0 < each.error < np.inf else "0" if each.error == 0 else "-"
+        values = [number(each.exact, 10), number(each.machine, 10)]
+        return [each.quantity, *values, error, paint(each.verdict, style), each.formula or ""]
+
+    header = ["", "exact", "machine", "error", "", "formula" if any(c.formula for c in check.comparisons) else ""]
+    return table(map(row, check.comparisons), header, align="<>>>")
+
+
+def _steps(check: Check) -> str:
+    return f"where\n{table([(name, '=', text) for name, text in check.steps], indent=2)}" if check.steps else ""
+
+
+def _remarks(check: Check) -> Iterator[str]:
+    yield from map(safe, check.notes)
+    for kink in check.kinks[:_MOST_KINKS]:
+        yield _kink(kink, has_rows=check.rows is not None)
+    if len(check.kinks) > _MOST_KINKS:
+        yield f"{counted(len(check.kinks) - _MOST_KINKS, 'more bank')} met kinks."
+    if check.rounding and check.derivatives_pass:
+        shares = " and ".join(f"{error:.2g} in {key.replace('_', '-')}" for key, error in check.rounding.items())
+        shares = shares.replace("in gradient", "in the gradient")
+        yield f"The differences are rounding error in {check.format}: {shares}, as a share of the largest entry."
+        if max(check.rounding.values()) >= 0.5:
+            yield "That leaves no right digit."
+    for fault in check.faults:
+        yield paint(f"{f'Line {fault.line}: ' * bool(fault.line)}{fault.message}", "red")
+
+
+def _kink(kink: Kink, *, has_rows: bool) -> str:
+    details = [*[f"line {kink.line}"] * bool(kink.line), *[f"row {kink.row:,}"] * has_rows]
+    details += [f"and {kink.occurrences - 1:,} more"] * (kink.occurrences > 1)
+    place = kink.automaton + f" ({', '.join(details)})" * bool(details)
+    if kink.by_rounding:
+        return safe(f"Rounding moves {place} onto or across a kink of {kink.converter}.")
+    return safe(f"{place} is at a kink of {kink.converter}, where the slope is a convention.")
+
+
+def _conclusion(check: Check) -> str:
+    has_second = any(each.order == 2 for each in check.comparisons)
+    subject = "the gradient and back-back are" if has_second else "the gradient is"
+    if check.derivatives_pass:
+        reservations = ["rounding"] * bool(check.rounding) + ["the kinks"] * bool(check.kinks)
+        return paint(f"passed: {subject} right" + f", up to {' and '.join(reservations)}" * bool(reservations), "green")
+    return paint(f"failed: {', '.join(dict.fromkeys(_failure(f.kind, f.culprit) for f in check.faults))}", "red")
+
+
+def _failure(kind: str, culprit: str) -> str:
+    return {
+        "rule": f"a derivative of {culprit} is wrong",
+        "wire": f"the signal at {culprit} is wrong",
+        "automaton": f"{culprit} computes wrongly",
+        "overflow": f"{culprit} overflows",
+        "not finite": f"{culprit} is not finite",
+    }[kind]
+
+
+def _marking(marking: Marking) -> str:
+    rows: list[list[object]] = [
+        [m.line, m.quantity, _cut(m.written), _cut(_array(m.exact)), paint(m.grade, _GRADE_STYLES[m.grade]), m.remark]
+        for m in marking.marks
+    ]
+    lines = [heading(marking.file), table(rows, ["line", "", "yours", "exact"], align=">", indent=2)]
+    if marking.skipped:
+        lines.append(f"Not marked, for lack of '=': line {', '.join(map(str, marking.skipped))}.")
+    right, follow, wrong = (marking.graded(grade) for grade in Grade)
+    tally = f"{len(right)} right, {len(follow)} following from earlier values, {len(wrong)} wrong"
+    where = f" ({_cut(', '.join(mark.quantity for mark in wrong))})" if wrong else ""
+    return "\n".join([*lines, paint(f"{'failed' if wrong else 'passed'}: {tally}{where}", "red" if wrong else "green")])
+
+
+def _overview(check: Check) -> str:
+    rows = [
+        [each.file, *("-" if each.error else len(each.graded(grade)) for grade in Grade), _outcome(each)]
+        for each in check.markings
+    ]
+    return table(rows, ["file", *Grade], align="<>>>")
+
+
+def _outcome(marking: Marking) -> str:
+    word = "passed" if marking.passed else "not read" if marking.error else "failed"
+    return paint(word, "green" if marking.passed else "red")
+
+
+def _array(values: Floats) -> str:
+    if values.size > 8:
+        return summary(values)
+    return f"[{', '.join(map(_array, values))}]" if values.ndim else number(values.item())
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
