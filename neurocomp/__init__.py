@@ -14,12 +14,11 @@ if TYPE_CHECKING:
     from neurocomp.api.export import export as export
     from neurocomp.api.loading import load as load
     from neurocomp.api.loading import parse as parse
+    from neurocomp.api.models import load_model as load_model
     from neurocomp.api.report import report as report
     from neurocomp.api.solve import minimize as minimize
     from neurocomp.api.solve import solve as solve
     from neurocomp.api.sweep import sweep as sweep
-    from neurocomp.api.train import load_model as load_model
-    from neurocomp.api.train import monotone as monotone
     from neurocomp.api.train import train as train
     from neurocomp.api.view import view as view
     from neurocomp.circuit.builder import Builder as Builder
@@ -46,9 +45,8 @@ _HOMES = {
     "dual": "circuit.dual",
     "export": "api.export",
     "load": "api.loading",
-    "load_model": "api.train",
+    "load_model": "api.models",
     "minimize": "api.solve",
-    "monotone": "api.train",
     "parse": "api.loading",
     "read_data": "api.data",
     "report": "api.report",

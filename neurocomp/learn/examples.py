@@ -31,8 +31,6 @@ class Stream(IntEnum):
 class Examples:
     values: Mapping[str, Floats]
     """By source, with a leading axis of rows. Empty for a circuit that learns its own example."""
-    labels: tuple[Label, ...] = ()
-    """The classes, if there are any."""
     answers: Indices | None = None
     """Each row's class."""
     teacher: Teacher | None = None

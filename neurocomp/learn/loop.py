@@ -76,6 +76,23 @@ class Loop:
                 )
         return Progress(state, state.weights, 0, watched, 0, watched, self._bench.cost, [record])
 
+    def after_divergence(self, progress: Progress) -> Progress:
+        """Back at the best weights, with all that the method has learnt on its way from them forgotten."""
+        state = State(progress.best_weights, progress.state.epoch)
+        record, watched = self._measure(state)
+        self._bench.cost = progress.cost
+        return replace(
+            progress,
+            state=state,
+            waiting_since=state.epoch,
+            waiting_for=watched,
+            records=[
+                *progress.history[:-1],
+                record._replace(ticks=progress.cost.ticks, evaluations=progress.cost.evaluations),
+            ],
+            ended=None,
+        )
+
     def epochs(self, progress: Progress) -> Iterator[Progress]:
         progress = replace(progress, records=progress.history)
         while not self.reason_to_stop(progress):
@@ -97,7 +114,8 @@ class Loop:
 
     def _epoch(self, before: Progress) -> Progress:
         # Nothing but `before` may bear on an epoch, or a resumed training would differ.
-        self._problem.forget()
+        for problem in filter(None, (self._problem, self._validation)):
+            problem.rest_at(before.state.weights)
         self._bench.cost = before.cost
         state = replace(before.state, memory=dict(before.state.memory))
         rng = np.random.default_rng([self._settings.seed or 0, Stream.EPOCH, state.epoch])
@@ -125,8 +143,6 @@ class Loop:
         problem, weights = self._problem, state.weights
         score = problem.score(weights)
         state.loss = score.loss * problem.rows if problem.by_verdicts else problem.loss(weights)
-        if self._validation:
-            self._validation.forget()
         held_out = self._validation.score(weights) if self._validation else None
         ticks, evaluations, _ = self._bench.cost
         record = Record(state.epoch, ticks, evaluations, *score[:2], *(held_out[:2] if held_out else (None, None)))

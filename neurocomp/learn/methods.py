@@ -6,7 +6,7 @@ from neurocomp.errors import OptionError, suggestion
 from neurocomp.hardware.formats import FloatFormat
 from neurocomp.hardware.machine import Machine
 from neurocomp.learn.method import Method
-from neurocomp.learn.settings import Settings
+from neurocomp.learn.settings import LIMITS, METHOD_OPTIONS, Settings, flag
 
 # Imported when chosen, because some need SciPy.
 METHODS = {
@@ -36,9 +36,38 @@ def completed(settings: Settings, machine: Machine, *, has_teacher: bool = False
     """The settings with a method, and that method's defaults."""
     settings = settings.filled(method=_default_method(settings, machine, has_teacher), seed=0)
     method = method_named(settings.method)
+    _require_own_options(settings, settings.method)
+    if method.by_verdicts:
+        for name in settings.given.keys() & {"activation", "encoding", "decay"}:
+            raise OptionError(f"The method '{settings.method}' has no use for {flag(name)}.")
+        return settings.filled(**method.defaults)
+    if has_teacher:
+        raise OptionError(f"Only the method 'hebb' learns from a teacher, not '{settings.method}'.")
     if settings.hidden:
         settings = settings.filled(**_PERCEPTRON | dict(method.perceptron_defaults))
     return settings.filled(**{"decay": 0.0, **method.defaults})
+
+
+def resumed(stored: Settings, given: Settings, *, has_diverged: bool) -> Settings:
+    """A training goes on with the settings that it began with, but may change when it stops and how it steps."""
+    for name, value in given.given.items():
+        if name not in (*LIMITS, *METHOD_OPTIONS) and value != getattr(stored, name):
+            raise OptionError(
+                f"{flag(name)} cannot change when a training is resumed. Leave it out or, to start afresh from the "
+                "model's weights: train FOLDER -o NEW."
+            )
+    _require_own_options(given, stored.method)
+    if has_diverged and stored.rate and given.rate is None:
+        given = given.filled(rate=stored.rate / 10)
+    return given.filled(**stored.given)
+
+
+def _require_own_options(settings: Settings, name: str | None) -> None:
+    own = [option for option in METHOD_OPTIONS if option in method_named(name).defaults]
+    for option in METHOD_OPTIONS:
+        if option in settings.given and option not in own:
+            listed = f" Its own options are {', '.join(map(flag, own))}." if own else ""
+            raise OptionError(f"The method '{name}' has no use for {flag(option)}.{listed}")
 
 
 def _default_method(settings: Settings, machine: Machine, has_teacher: bool) -> str:

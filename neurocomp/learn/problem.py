@@ -31,6 +31,8 @@ class Score(NamedTuple):
     """Per row, without the decay. For learning by verdicts, the share of rows that are bad."""
     accuracy: float | None
     rows: int
+    rms_error: float | None = None
+    """In the user's units, for a circuit that estimates numbers."""
 
 
 class Cost(NamedTuple):
@@ -52,9 +54,9 @@ class Bench:
     engine: str | None = None
     threads: int | None = None
     seed: int = 0
-    cost: Cost = Cost()
 
     def __post_init__(self) -> None:
+        self.cost = Cost()
         self.shapes = {name: self.circuit.sources[name].shape for name in self.circuit.names(Role.PARAM)}
         sizes = [self.circuit.sources[name].automata.size for name in self.shapes]
         self._starts = starts_of(np.array(sizes, np.int64)).tolist()
@@ -120,6 +122,12 @@ class Bench:
         self.cost = self.cost.plus(cost)
 
 
+class _Latest(NamedTuple):
+    weights: bytes
+    result: Result
+    offers_gradient: bool
+
+
 class Problem:
     """A bench and a set of rows. Weights are one flat vector; losses are sums over the rows, with the decay."""
 
@@ -128,14 +136,10 @@ class Problem:
     ) -> None:
         self.bench, self.examples, self.classes = bench, examples, classes
         self.decay, self.by_verdicts = decay, by_verdicts
-        self.circuit, self.machine, self.values, self.rows = (
-            bench.circuit,
-            bench.machine,
-            examples.values,
-            len(examples),
-        )
+        self.circuit, self.machine = bench.circuit, bench.machine
+        self.values, self.rows = examples.values, len(examples)
         self.named, self.flat = bench.named, bench.flat
-        self._latest: tuple[bytes, Result] | None = None
+        self._latest: _Latest | None = None
 
     def loss(self, weights: Floats) -> float:
         """Infinite where the machine's is not a number."""
@@ -156,14 +160,17 @@ class Problem:
 
     def result(self, weights: Floats, *, backward: bool = False) -> Result:
         """A run of all the rows. The latest is kept, so that it is not paid for twice."""
-        key = weights.tobytes()
-        if self._latest is None or self._latest[0] != key or (backward and not self._latest[1].gradient):
+        key, latest = weights.tobytes(), self._latest
+        if latest is None or latest.weights != key or (backward and not latest.offers_gradient):
             emulator = self.bench.backward if backward else self.bench.forward
-            self._latest = key, self.bench.run(emulator, self.values, weights)
-        return self._latest[1]
+            self._latest = latest = _Latest(key, self.bench.run(emulator, self.values, weights), backward)
+        return latest.result
 
-    def forget(self) -> None:
-        self._latest = None
+    def rest_at(self, weights: Floats) -> None:
+        """Keeps just the forward cycle at these weights, so that what an epoch costs does not depend on the last."""
+        cost = self.bench.cost
+        self._latest = _Latest(weights.tobytes(), self.result(weights), False)
+        self.bench.cost = cost
 
     def score(self, weights: Floats) -> Score:
         result = self.result(weights)
@@ -176,7 +183,7 @@ class Problem:
     def verdicts(self, weights: Floats) -> Indices:
         """The teacher's grade for each row's answer. With no teacher, the row's own class is the one good answer."""
         assert self.classes
-        answers = self.classes.decide(self.result(weights).outputs[self.classes.output])
+        answers = self.classes.decide(self.result(weights).outputs)
         teacher, questions = self.examples.teacher, self.examples.questions
         if teacher is None or questions is None:
             return np.where(answers == self.examples.answers, GOOD, BAD)

@@ -133,7 +133,7 @@ def _candidates(hidden: Any) -> tuple[Layers, ...]:
                 candidates.append(tuple(map(int, sizes)))
             else:
                 raise OptionError(
-                    f"--hidden must be a size (8), layers (16x8), sizes to choose from (4,8,16) or {AUTO}, not '{text}'."
+                    f"--hidden must be a size (8), layers (16x8), sizes to try (4,8,16) or {AUTO}, not '{text}'."
                 )
     if not candidates:
         raise OptionError("--hidden needs at least one size.")
