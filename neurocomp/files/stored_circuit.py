@@ -50,8 +50,9 @@ def write_circuit(circuit: Circuit, path: str | os.PathLike[str]) -> None:
     # Steps between neighbours repeat, so they compress far better than the numbers themselves.
     arrays |= {name: np.diff(arrays[name], prepend=np.int32(0)) for name in ("positions", "writers")}
     arrays["named_automata"], arrays["named_signs"] = joined(circuit.wires.values())
+    arrays["description"] = np.frombuffer(json.dumps(description, default=int).encode(), np.uint8)
     with replacing(path) as draft, open(draft, "wb") as file:
-        np.savez_compressed(file, description=np.frombuffer(json.dumps(description).encode(), np.uint8), **arrays)
+        np.savez_compressed(file, **arrays)
 
 
 def read_circuit(path: str | os.PathLike[str]) -> Circuit:

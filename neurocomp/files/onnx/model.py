@@ -18,7 +18,6 @@ from neurocomp.files.onnx.network import Array
 from neurocomp.files.onnx.operators import OPERATORS
 from neurocomp.files.onnx.operators.constants import FLOAT_TYPES
 
-OLDEST_OPSET = 7
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _NAMES_SHOWN = 8
 
@@ -63,9 +62,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
 
 def _plain(proto: onnx.ModelProto, folder: Path) -> Model:
     graph = proto.graph
-    opset = max((each.version for each in proto.opset_import if each.domain in _DOMAINS[:2]), default=OLDEST_OPSET)
-    if opset < OLDEST_OPSET:
-        raise CircuitError(f"Its opset is {opset}, and the oldest supported is {OLDEST_OPSET}. Export it again.")
+    opset = max((each.version for each in proto.opset_import if each.domain in _DOMAINS[:2]), default=1)
     if graph.sparse_initializer:
         raise CircuitError("Sparse initialisers are not supported.")
     labels = [f"'{node.name}'" if node.name else f"#{place}" for place, node in enumerate(graph.node)]

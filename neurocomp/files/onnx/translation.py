@@ -11,7 +11,7 @@ from neurocomp.errors import CircuitError, NeurocompError
 from neurocomp.files.onnx.model import Model, Node
 from neurocomp.files.onnx.network import Choice, Network, Tensor
 from neurocomp.files.onnx.operators import OPERATORS
-from neurocomp.files.onnx.operators.classes import KEEP_A_CHOICE
+from neurocomp.files.onnx.operators.classes import KEEP_A_CHOICE, labelled
 from neurocomp.files.onnx.operators.constants import FLOAT_TYPES
 
 
@@ -78,8 +78,8 @@ class Translation:
         operands = [self._read(name, place in settings) if name else None for place, name in enumerate(node.inputs)]
         while operands and operands[-1] is None:
             operands.pop()
-        if node.op_type != "ArrayFeatureExtractor" and any(isinstance(operand, Choice) for operand in operands):
-            raise CircuitError("It computes with the result of ArgMax, which can only be the model's label.")
+        if any(isinstance(operand, Choice) for operand in operands):
+            return (labelled(node.op_type, *operands),)
         self.network.output_count = len(node.outputs)
         with np.errstate(all="ignore"):
             results = apply(self.network, *operands, **node.attributes)

@@ -111,7 +111,6 @@ for _name in _FORMULAS:
     _enter_activation(_name)
 for _name in ("Atan", "Cos", "Exp", "Log", "Relu", "Sin", "Softplus", "Sqrt", "Tanh"):
     _enter_converter(_name, getattr(B, _name.lower()))
-_enter_converter("PRelu", _PRELU)
 for _name, _both in _ON_WHOLES_AND_SIGNALS.items():
     _enter_arithmetic(_name, *_both)
 
@@ -121,6 +120,13 @@ def sigmoid(net: Network, x: Tensor) -> Signal:
     result: Signal = B.sigmoid(logits := net.signal(x))
     net.probabilities.append(Probabilities(result.cells, logits, is_sigmoid=True))
     return result
+
+
+@operator("PRelu")
+def prelu(net: Network, x: Tensor, slope: Tensor) -> Any:
+    if net.opset < 7 and slope.size > 1:
+        raise CircuitError("Before opset 7 its slopes were broadcast in another way. Export the model again.")
+    return _PRELU(net.signal(x), net.signal(slope))
 
 
 @operator("Pow", settings=[1])

@@ -1,6 +1,7 @@
 """The tail with which a classifier picks a label."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +20,15 @@ def arg_max(net: Network, scores: Tensor, axis: int = 0, keepdims: int = 1, sele
     return Choice(net.signal(scores), tuple(range(scores.shape[-1])))
 
 
-@operator("ArrayFeatureExtractor", settings=[0])
-def pick(net: Network, items: Tensor, chosen: Tensor | Choice) -> Tensor | Choice:
-    if isinstance(chosen, Choice):
-        return chosen._replace(labels=tuple(map(_label, known(items)[list(chosen.labels)].tolist())))
+def labelled(op_type: str, *operands: Any) -> Choice:
+    """All that a node can do with a choice is to look it up in a list of labels."""
+    if op_type not in ("ArrayFeatureExtractor", "Gather") or not isinstance(choice := operands[1], Choice):
+        raise CircuitError("It computes with the result of ArgMax, which can only be the model's label.")
+    return choice._replace(labels=tuple(map(_label, known(operands[0])[list(choice.labels)].tolist())))
+
+
+@operator("ArrayFeatureExtractor")
+def pick(net: Network, items: Tensor, chosen: Tensor) -> Tensor:
     return gather(net, items[None] if items.ndim == 1 else items, np.ravel(known(chosen)), -1)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import CircuitError
-from neurocomp.files.onnx.network import Network, Tensor
+from neurocomp.files.onnx.network import Network, Tensor, moved
 from neurocomp.files.onnx.operators.reductions import reduced
 from neurocomp.files.onnx.operators.table import operator
 
@@ -27,7 +27,8 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Signal:
-    product = _scaled(matmul(net, a.T if transA else a, b.T if transB else b), alpha)
+    left, right = (moved(net.signal(x), -1, -2) if swap else net.signal(x) for x, swap in ((a, transA), (b, transB)))
+    product = _scaled(left @ right, alpha)
     return product if c is None or beta == 0 else product + _scaled(net.signal(c), beta)
 
 

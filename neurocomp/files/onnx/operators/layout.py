@@ -2,7 +2,7 @@
 
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -105,7 +105,8 @@ def pad(net: Network, x: Tensor, pads: Any, value: Any = None, axes: Any = None,
     kept = tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in widths.tolist())
 
     def padded(cells: Array, filling: Array) -> Any:
-        options: dict[str, Any] = {"mode": mode} | ({"constant_values": filling.item()} if mode == "constant" else {})
-        return np.pad(cells[kept], np.maximum(widths, 0), **options)
+        if mode == "constant":
+            return np.pad(cells, np.maximum(widths, 0), constant_values=filling.item())[kept]
+        return np.pad(cells[kept], np.maximum(widths, 0), cast(Any, mode))
 
     return net.rearranged(padded, x, np.array(value or 0.0) if isinstance(value, float | None) else value)

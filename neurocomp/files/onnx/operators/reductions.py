@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neurocomp.circuit.builder import Builder
+from neurocomp.circuit.converters import SHIFT
 from neurocomp.circuit.signal import Signal
 from neurocomp.files.onnx.network import Network, Probabilities, Tensor, moved, wholes
 from neurocomp.files.onnx.operators.table import operator
@@ -64,6 +65,19 @@ for _name in _REDUCTIONS:
     _enter_reduction(_name)
 
 
+def _log_softmax(b: Builder, x: Signal) -> Signal:
+    """Pair by pair through softplus, since log(sum(exp(x))) would round the logarithm of a near certainty to 0."""
+
+    def log_of_sum(first: Signal, second: Signal) -> Signal:
+        # At a tie these pick different operands, which gives each its half of the slope.
+        high, low = b.max(first, second), b.min(second, first)
+        total: Signal = high + b.softplus(low - high)
+        return total
+
+    shifted = Signal(x.assembly, (x - tree(b, SHIFT, x)[..., None]).cells)
+    return shifted - tree(b, log_of_sum, shifted)[..., None]
+
+
 def _enter_softmax(name: str, function: Reduction) -> None:
     @operator(name)
     def apply(net: Network, x: Tensor, axis: int | None = None) -> Signal:
@@ -80,4 +94,4 @@ def _enter_softmax(name: str, function: Reduction) -> None:
 
 
 _enter_softmax("Softmax", Builder.softmax)
-_enter_softmax("LogSoftmax", lambda b, x: x - b.logsumexp(x)[..., None])
+_enter_softmax("LogSoftmax", _log_softmax)

@@ -56,6 +56,9 @@ def max_pool(net: Network, x: Tensor, storage_order: int = 0, **sliding: Any) ->
 @operator("AveragePool")
 def average_pool(net: Network, x: Tensor, count_include_pad: int = 0, **sliding: Any) -> Signal:
     windows = _windows(x.shape, **sliding)
+    if max(sliding.get("dilations", [1])) > 1:
+        # ONNX's own tests count a last window's overhang as padding. PyTorch does not, and it never dilates.
+        windows.padded[:] = True
     counts = (windows.padded if count_include_pad else windows.inside).sum(axis=1)
     return (_pooled(net, x, windows, net.builder.sum) / counts).reshape(*x.shape[:2], *windows.shape)
 
