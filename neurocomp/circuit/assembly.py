@@ -54,7 +54,7 @@ class Assembly:
     def automata(self, cells: Indices) -> Indices:
         """The cells with a new source in place of each constant."""
         constant = cells < 0
-        if count := np.count_nonzero(constant):
+        if count := int(np.count_nonzero(constant)):
             bank = Bank("const", Kind.SOURCE, 0, (count,) if count > 1 else (), count, self.line)
             held, cells = cells[constant], cells.copy()
             cells[constant] = self.draft.add([bank], 0, NO_WIRES, values=self.constants(held))

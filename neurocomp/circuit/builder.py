@@ -121,7 +121,7 @@ class Builder:
 
     def logsumexp(self, value: Operand) -> Signal:
         shift, powers = self._shifted_powers(self._filled(value, "logsumexp"))
-        return shift + self.log(self.sum(powers))
+        return shift + self.signal(self.log(self.sum(powers)))
 
     def concat(self, *parts: Operand, axis: int = 0) -> Signal:
         cells = [np.atleast_1d(self.signal(part).cells) for part in parts]

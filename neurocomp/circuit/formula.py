@@ -30,7 +30,7 @@ class Formula:
 
     @staticmethod
     def trace(function: Callable[..., Term | float], arity: int) -> Formula:
-        """The formula of a Python function of terms. Equal steps are shared, and exact ones on constants are done now."""
+        """From a Python function of terms. Equal steps are shared, and exact ones on constants are done now."""
         result = as_term(function(*(Term("argument", number=port) for port in range(arity))))
         steps: list[Step] = []
         known: dict[Step, int] = {}
@@ -108,8 +108,8 @@ def _chain_rule(name: str, pairs: list[tuple[Term, Term]]) -> tuple[Term, Term]:
     if name == "power" and (operands[1].equals(0) or operands[1].equals(1)):
         return value, pairs[0][1] if operands[1].equals(1) else as_term(0)
     total = as_term(0)
-    for partial, (_, inner) in zip(map(as_term, PRIMITIVES[name].partials(*operands)), pairs, strict=True):
-        if not (inner.equals(0) or partial.equals(0)):
-            product = partial if inner.equals(1) else inner if partial.equals(1) else partial * inner
+    for outer, (_, inner) in zip(map(as_term, PRIMITIVES[name].partials(*operands)), pairs, strict=True):
+        if not (inner.equals(0) or outer.equals(0)):
+            product = outer if inner.equals(1) else inner if outer.equals(1) else outer * inner
             total = product if total.equals(0) else total + product
     return value, total

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -114,7 +115,7 @@ class Graph:
     def port_starts(self) -> Indices:
         return starts_of(self.fan_ins)
 
-    def spread(self, per_bank: list[int] | list[bool] | Indices, dtype: type = np.int32) -> Indices:
+    def spread(self, per_bank: Sequence[int] | Indices, dtype: type = np.int32) -> Indices:
         """A value for each automaton from one for each bank."""
         return np.repeat(np.asarray(per_bank, dtype), np.diff(self.bank_starts))
 
@@ -138,8 +139,8 @@ class Graph:
     @cached_property
     def carries_tokens(self) -> Mask:
         """For each port: whether it is a wire, as against the reading of a latch."""
-        same_cycle: Mask = self.cycles[self.writers] == self.cycles[self.readers]
-        return same_cycle & (self.kinds != Kind.LATCH)[self.readers]
+        same_cycle = self.cycles[self.writers] == self.cycles[self.readers]
+        return np.asarray(same_cycle & (self.kinds != Kind.LATCH)[self.readers])
 
     @cached_property
     def owners(self) -> Indices:

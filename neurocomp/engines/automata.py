@@ -9,6 +9,7 @@ from functools import reduce
 
 import numpy as np
 
+from neurocomp.arrays import Mask
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.graph import FIRING_KINDS, Bank, Kind
 from neurocomp.circuit.operations import SCALARS
@@ -62,7 +63,7 @@ class Network:
         self.automata = assemble(circuit, machine, self.arithmetic)
         self.token_ports: list[int] = np.bincount(graph.readers[graph.carries_tokens], minlength=len(graph)).tolist()
 
-        def chosen(mask: np.ndarray) -> list[Automaton]:
+        def chosen(mask: Mask) -> list[Automaton]:
             return [self.automata[number] for number in np.flatnonzero(mask).tolist()]
 
         is_source, fires = graph.kinds == Kind.SOURCE, np.isin(graph.kinds, FIRING_KINDS)

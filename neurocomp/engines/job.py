@@ -12,8 +12,8 @@ from neurocomp.hardware.arithmetic import Mishap
 from neurocomp.hardware.machine import Machine
 
 TURNS, BLOCK, STRETCH = 8, 128, 512
-"""The order of sums over a page. The rows of a block are dealt in turn to accumulators, which are then added as a tree of
-neighbours. The blocks of a stretch are added in order, and so are the stretches."""
+"""The order of sums over a page. The rows of a block are dealt in turn to accumulators, which are then added as a tree
+of neighbours. The blocks of a stretch are added in order, and so are the stretches."""
 
 
 class Task(NamedTuple):

@@ -50,7 +50,7 @@ class Dataflow:
         return np.flatnonzero((self.graph.kinds == kind) & ~self.merged)
 
     def operands_of(self, automata: Indices, count: int) -> Indices:
-        return self.operands[self.graph.port_starts[automata][:, None] + np.arange(count)]
+        return np.take(self.operands, self.graph.port_starts[automata][:, None] + np.arange(count))
 
     def terms(self, summators: Indices) -> Terms:
         ports = self.graph.ports_of(summators)

@@ -144,4 +144,4 @@ class CompiledPass:
 
 
 def _all_finite(values: Floats) -> bool:
-    return np.count_nonzero(np.isfinite(values)) == values.size
+    return int(np.count_nonzero(np.isfinite(values))) == values.size

@@ -1,4 +1,4 @@
-"""Fixed-point products in one operation, in the hope that they are in range. Whether they were is checked afterwards."""
+"""Fixed-point products in one operation, in the hope that they are in range. That is checked afterwards."""
 
 from collections.abc import Sequence
 
@@ -38,4 +38,5 @@ class Hope:
     def is_dashed(self) -> Value:
         high_bits = self._ops.lift(self.bias).cast("bitcast", LONG)
         seen = self._seen_bits[0].value | self._seen_bits[1].value | high_bits
-        return (seen >> self._format.bits != high_bits >> self._format.bits).any()
+        strays: Value = seen >> self._format.bits != high_bits >> self._format.bits
+        return strays.any()

@@ -63,7 +63,7 @@ class Multiply(Kernel):
 
 @dataclass(frozen=True)
 class Convert(Kernel):
-    """The operands, then a result for each formula, then an automaton for each. A converter and its latches share work."""
+    """The operands, a result for each formula, then an automaton for each. A converter and its latches share work."""
 
     shared: tuple[bool, ...]
     formulas: tuple[Formula, ...]

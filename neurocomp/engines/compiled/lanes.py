@@ -155,7 +155,7 @@ class LaneOperations:
         return Value(self._builder, vector)
 
     def divide(self, a: Number, b: Number) -> Value:
-        return self.lift(a) / b
+        return self.lift(a) / self.lift(b)
 
     def sqrt(self, x: Number) -> Value:
         return self.lift(x).intrinsic("sqrt")

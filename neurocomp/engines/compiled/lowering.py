@@ -92,8 +92,8 @@ class Lowering:
                 groups = sources[start:stop].reshape(-1, columns)
                 yield Instructions.table(Load(columns), groups[:, 0], *place, (WRITES, groups), (NUMBER, groups))
         steady = np.setdiff1d(self.flow.sources[~self.shared[self.flow.sources]], np.concatenate([[], *varying]))
-        columns = ((NUMBER, 0), (NUMBER, self._source_ranks[steady]), (NUMBER, 0), (WRITES, steady), (NUMBER, steady))
-        yield Instructions.table(Load(), steady, *columns)
+        words = ((NUMBER, 0), (NUMBER, self._source_ranks[steady]), (NUMBER, 0), (WRITES, steady), (NUMBER, steady))
+        yield Instructions.table(Load(), steady, *words)
 
     def _computations(self) -> Iterator[Instructions]:
         flow, shared = self.flow, self.shared

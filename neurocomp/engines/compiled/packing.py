@@ -66,7 +66,7 @@ def aligned(cell: int) -> int:
 
 
 def find_runs(alike: Indices, table: Indices, allows: Callable[[Indices], Mask]) -> Runs:
-    """Cuts rows into runs. Within one, `alike` stays the same, and `table` steps evenly in a way that `allows` accepts."""
+    """Cuts rows into runs, within which `alike` stays the same and `table` steps evenly, as `allows` permits."""
     steps = np.diff(table, axis=0)
     valid = allows(steps) & (alike[1:] == alike[:-1]).all(axis=1)
     repeats = np.zeros(len(steps) + 1, bool)

@@ -54,36 +54,22 @@ class RowLowering:
         )
 
         varying = [circuit.sources[name].automata.ravel() for name in task.varying]
-        steady = np.setdiff1d(flow.sources, np.concatenate([weights, *varying]))
-        self.steady = steady
+        self.steady = np.setdiff1d(flow.sources, np.concatenate([weights, *varying]))
         """The sources in the table of their own values."""
-        steady_loads = [*self._loads(steady, OWN_VALUES, 0), self.stepping.scalar_loads(wide, RULE)]
-        self.once = [] if self._is_stochastic else steady_loads
-        """Instructions that would do the same for every row."""
-        loss_store = Instructions.table(
-            Store(),
-            np.array([len(graph)]),
-            (NUMBER, LOSSES),
-            (NUMBER, 0),
-            (NUMBER, 1),
-            (READS, flow.values_on(loss).ravel()),
-        )
-        self.each_row = [
-            *(steady_loads if self._is_stochastic else []),
-            *(
-                each
-                for table, sources in enumerate(varying, FIRST_VARYING)
-                for each in self._loads(sources, table, len(sources))
-            ),
-            *(self._copies(weights) if has_copies else []),
-            *(each for work in elementwise(flow) for each in self._elementwise(work)),
-            *self._sums(),
-            packed(loss_store, 1, self.style, 1),
-            *self.stepping.steps(wide, self.style.format, self.cells[factors], is_product),
-        ]
+        steady_loads = [*self._loads(self.steady, OWN_VALUES, 0), self.stepping.scalar_loads(wide, RULE)]
+        self.once, self.each_row = ([], steady_loads) if self._is_stochastic else (steady_loads, [])
+        """Instructions that would do the same for every row, and the others."""
+        for table, sources in enumerate(varying, FIRST_VARYING):
+            self.each_row += self._loads(sources, table, len(sources))
+        if has_copies:
+            self.each_row += self._copies(weights)
+        for work in elementwise(flow):
+            self.each_row += self._elementwise(work)
+        self.each_row += [*self._sums(), self._loss_store(flow.values_on(loss).ravel())]
+        self.each_row += self.stepping.steps(wide, self.style.format, self.cells[factors], is_product)
 
     def _merge_gradients(self, gradients: Indices, weights: Indices) -> tuple[Indices, Mask]:
-        """A gradient's last multiplier moves into the update, unless it reads a weight, which may have changed by then."""
+        """A gradient's last multiplier moves into the update, unless it reads a weight, which may have changed."""
         flow, factors = self.flow, np.column_stack([gradients, gradients])
         is_product = (
             (flow.graph.kinds[gradients] == Kind.MULTIPLIER) & (flow.uses[gradients] == 1) & (not self._is_stochastic)
@@ -94,7 +80,7 @@ class RowLowering:
         return factors, is_product
 
     def _lay_out_weights(self, weights: Indices) -> int:
-        """Weights that a bank of summators takes as the same term lie side by side. Returns how many cells they need."""
+        """Weights that a bank of summators takes as the same term lie side by side. Returns their count of cells."""
         flow, graph = self.flow, self.flow.graph
         summators = flow.standing(Kind.SUMMATOR)
         counts, _, first, second = flow.terms(summators[graph.cycles[summators] == 0])
@@ -113,7 +99,7 @@ class RowLowering:
         return end - FIRST_FREE_CELL
 
     def _runs(self, results: Indices, operands: Indices, *alike: Indices, apart: bool = False) -> Runs:
-        """Results lie side by side. Each operand does too, or is shared, or with `apart` one factor of a term strides."""
+        """Results lie side by side. So do operands, unless shared; with `apart`, one factor of a term may stride."""
 
         def allows(steps: Indices) -> Mask:
             if not apart:
@@ -133,6 +119,10 @@ class RowLowering:
             yield packed(
                 Instructions.table(Load(), first, *place, (WRITES, first), (NUMBER, first)), counts, self.style, width
             )
+
+    def _loss_store(self, loss: Indices) -> Instructions:
+        words = (NUMBER, LOSSES), (NUMBER, 0), (NUMBER, 1), (READS, loss)
+        return packed(Instructions.table(Store(), np.array([len(self.cells)]), *words), 1, self.style, 1)
 
     def _copies(self, weights: Indices) -> Iterator[Instructions]:
         order = np.argsort(self.stepping.cells)

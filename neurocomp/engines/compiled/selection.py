@@ -50,7 +50,7 @@ def elementwise(flow: Dataflow) -> Iterator[Elementwise]:
 
 
 def elementwise_instructions(work: Elementwise, shared: Mask) -> Iterator[tuple[Instructions, Indices]]:
-    """`shared` says which operands have one value for all lanes. Also gives the rows of `work` that each batch covers."""
+    """`shared` says which operands have one value for all lanes. Each batch comes with its rows of `work`."""
     for pattern, rows in like_rows(shared):
         flags = tuple(map(bool, pattern))
         kernel = Multiply(flags) if work.formulas is None else Convert(flags, work.formulas)

@@ -32,7 +32,7 @@ _LAST = np.iinfo(np.int32).max
 
 @dataclass(frozen=True)
 class Step(Kernel):
-    """weight, velocity, the weight's source in the update circuit, its param's size, then each factor's cell and stride.
+    """weight, velocity, the weight's source in the update circuit, its param's size, each factor's cell and stride.
 
     The gradient is one factor or the product of two. What is done with it is traced from the update circuit of a single
     weight.
@@ -45,7 +45,7 @@ class Step(Kernel):
 
     def execute(self, bench: Workbench, lanes: Value) -> None:
         weight, velocity, source, size = bench.take(4)
-        factors = [(mode, *bench.take(2)) for mode in self.factors]
+        factors = [(mode, bench.take(2)) for mode in self.factors]
         circuit = update.update_circuit({"w": ()}, momentum=self.momentum, decay=self.decay)
         places = {"w": weight} | ({update.velocity_of("w"): velocity} if self.momentum else {})
         scalars = {name: bench.cells[MOST_LANES + n].spread(bench.width) for n, name in enumerate(SCALARS)}
@@ -54,7 +54,7 @@ class Step(Kernel):
                 bench.read_apart(cell, lane, stride)
                 if mode == _APART
                 else bench.read(cell, lane, shared=mode == _SHARED)
-                for mode, cell, stride in factors
+                for mode, (cell, stride) in factors
             ]
             held = scalars | {name: bench.read(cell, lane) for name, cell in places.items()}
             held[update.gradient_of("w")] = bench.in_format(self.gradient_format).term(operands, lane)
@@ -65,7 +65,7 @@ class Step(Kernel):
     def _trace(
         self, bench: Workbench, circuit: Circuit, held: dict[str, Number], source: Value, size: Value, lane: Value
     ) -> list[Number]:
-        graph, own_source, values = circuit.graph, int(circuit.sources["w"].automata), []
+        graph, own_source, values = circuit.graph, int(circuit.sources["w"].automata), list[Number]()
         for automaton in assemble(circuit, Machine(), bench.arithmetic):
             name = graph.name_of(automaton.number)
             operands = [values[writer] for writer in graph.writers[graph.ports(automaton.number)]] or [held[name]]
