@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from neurocomp.api.loading import load as load
     from neurocomp.api.loading import parse as parse
     from neurocomp.api.models import load_model as load_model
+    from neurocomp.api.monotone import monotone as monotone
     from neurocomp.api.report import report as report
     from neurocomp.api.solve import minimize as minimize
     from neurocomp.api.solve import solve as solve
@@ -47,6 +48,7 @@ _HOMES = {
     "load": "api.loading",
     "load_model": "api.models",
     "minimize": "api.solve",
+    "monotone": "api.monotone",
     "parse": "api.loading",
     "read_data": "api.data",
     "report": "api.report",
