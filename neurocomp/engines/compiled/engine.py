@@ -75,6 +75,8 @@ class CompiledPass:
             self._tallies += source_tally * np.diff([*range(0, page.rows, STRETCH), page.rows])
         self.is_clean = not np.count_nonzero(self._tallies)
         if not self.is_clean:
+            # Mishaps are located only on request, by when the caller may have filled its arrays anew.
+            self._page = page._replace(values={name: value.copy() for name, value in page.values.items()})
             totals, self.collected = canonical(totals), [canonical(table) for table in self.collected]
         self.sums = [*known_sums, *parted(totals[lowering.accumulators], lowering.task.summed)]
 
