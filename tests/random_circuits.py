@@ -65,6 +65,44 @@ def layers(sizes, transposed=False):
     return b.build()
 
 
+def random_network(seed):
+    """Wider and less regular than `random_circuit`: dense layers either way round, sliding windows, shared weights."""
+    rng, b = np.random.default_rng([seed, 2]), nc.Builder(f"network{seed}")
+
+    def param(*shape):
+        return b.param(f"w{len(made)}.{rng.integers(10**9)}", value=rng.uniform(-1, 1, shape))
+
+    def windows(u):
+        width = min(3, u.size)
+        return u[np.arange(u.size - width + 1)[:, None] + np.arange(width)] @ param(width)
+
+    def twice(u):
+        w = param(u.size, u.size)
+        return w @ b.tanh(w.T @ u)
+
+    layer_kinds = [
+        lambda u, n: param(n, u.size) @ u + param(n),
+        lambda u, n: param(n) - u @ param(u.size, n),
+        lambda u, n: (param(n, u.size) @ u)[rng.permutation(n)] * param(),
+        lambda u, n: b.sum(param(n, 2) * u[rng.integers(u.size, size=(n, 2))]),
+        lambda u, n: windows(u),
+        lambda u, n: twice(u[:9]),
+        lambda u, n: b.softmax(u) - u * param(u.size),
+    ]
+    made = [b.input("x", int(rng.integers(1, 20)))]
+    for step in range(3):
+        layer = layer_kinds[rng.integers(len(layer_kinds))](made[-1], int(rng.integers(1, 22)))
+        named = (b.output if rng.random() < 0.5 else b.name)(f"s{step}", layer)
+        made.append([b.tanh, b.relu, lambda u: -u, lambda u: u][rng.integers(4)](named))
+    b.loss("E", b.mean((made[-1] - b.target("t", made[-1].size)) ** 2) + b.sum(made[rng.integers(3)]) / 8)
+    return b.build()
+
+
+def page_for(circuit, rows, seed=0):
+    rng = np.random.default_rng([seed, rows])
+    return {name: rng.uniform(-1, 1, (rows, *circuit.sources[name].shape)) for name in ("x", "t")}
+
+
 def random_page(seed, rows):
     rng = np.random.default_rng([seed, rows])
     return {"x": rng.uniform(-1, 1, (rows, 3)), "t": rng.uniform(-1, 1, rows)}

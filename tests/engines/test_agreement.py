@@ -8,7 +8,7 @@ import pytest
 import neurocomp as nc
 from neurocomp.engines.compiled import engine as compiled_engine
 from tests.engines.agreement import account
-from tests.random_circuits import layers, moves, random_circuit, random_page
+from tests.random_circuits import layers, moves, page_for, random_circuit, random_machine, random_network, random_page
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +31,15 @@ def test_on_random_circuits(seed):
     # Only a page of several stretches is shared among threads.
     one, two = (nc.Emulator(circuit, engine="compiled", threads=n).run(random_page(seed, 2100)) for n in (1, 2))
     assert account(one) == account(two)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_on_random_networks(seed):
+    circuit = random_network(seed)
+    machine = random_machine(seed, ["float64", "q6.10", "float64", "float32"], pools=False).changed(fan_in=None)
+    assert_engines_agree(
+        circuit, page_for(circuit, rows=(2, 9, 33)[seed % 3]), machine, wrt=["x", "s0"][: seed % 5 // 3 * 2]
+    )
 
 
 @pytest.mark.parametrize("number_format", ["float64", "bfloat16", "q4.12"])

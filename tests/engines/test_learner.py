@@ -3,7 +3,7 @@ import pytest
 
 import neurocomp as nc
 from neurocomp.engines.learner import Learner
-from tests.random_circuits import layers, random_circuit, random_machine, random_page
+from tests.random_circuits import layers, page_for, random_circuit, random_machine, random_network, random_page
 
 
 def account(lesson):
@@ -70,6 +70,13 @@ def test_the_engines_learn_alike_on_layers_of_odd_widths(machine, transposed):
     rng = np.random.default_rng(1)
     values = {"x": rng.uniform(-1, 1, (4, 9)), "t": rng.uniform(-1, 1, (4, 3))}
     tokens, compiled = on_both_engines(layers((9, 37, 10, 1, 3), transposed), machine, values, rate=0.2, momentum=0.5)
+    assert tokens == compiled
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_engines_learn_alike_on_random_networks(seed):
+    circuit, machine = random_network(seed), {"format": ("float64", "q4.12")[seed % 2]}
+    tokens, compiled = on_both_engines(circuit, machine, page_for(circuit, 3), rate=0.2, momentum=0.5 * (seed % 3 == 0))
     assert tokens == compiled
 
 

@@ -109,7 +109,7 @@ class Sums(NamedTuple):
         run_header = (self.forms[runs], np.diff(runs, append=len(opens_run)), self.strides[runs])
         words[firsts[runs][:, None] + np.arange(-3, 0)] = np.column_stack(run_header)
         kernel = Sum(tuple(np.unique(self.forms[runs]).tolist()), group)
-        return Instructions(kernel, self.results[:, -1], np.diff(ends[term_starts], append=ends[-1]), words, roles)
+        return Instructions(kernel, self.results[:, 0], np.diff(ends[term_starts], append=ends[-1]), words, roles)
 
 
 def group_dense_layers(sums: Sums, banks: Indices, cells: Indices) -> Iterator[Sums]:
