@@ -7,8 +7,8 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
+from neurocomp import limits
 from neurocomp.errors import CircuitError, DataError, LimitError, NeurocompError
-from neurocomp.language import limits
 
 _SHOWN_WIDTH = 100
 
@@ -17,8 +17,8 @@ class Document:
     """Places in it are positions: counts of characters from its start."""
 
     def __init__(self, text: str, name: str = "<text>") -> None:
-        if len(text) > limits.FILE_SIZE:
-            raise LimitError(f"'{name}' is too long; the limit is {limits.FILE_SIZE:,} characters.")
+        if len(text) > limits.CIRCUIT_CHARACTERS:
+            raise LimitError(f"'{name}' is too long; the limit is {limits.CIRCUIT_CHARACTERS:,} characters.")
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.name = name
 
@@ -27,7 +27,7 @@ class Document:
         try:
             # A stray byte does no harm in a comment, and anywhere else the parser points at it.
             with open(path, encoding="utf-8", errors="replace") as file:
-                return Document(file.read(limits.FILE_SIZE + 1), os.fspath(path))
+                return Document(file.read(limits.CIRCUIT_CHARACTERS + 1), os.fspath(path))
         except OSError as error:
             raise DataError(f"Cannot read '{path}': {error.strerror}.") from None
 

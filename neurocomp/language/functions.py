@@ -96,5 +96,5 @@ class Functions:
         return self._builder.grad(self._values.signal(scalar), self._values.signal(by))
 
 
-def moved(signal: Signal, axis: int, to: int) -> Signal:
-    return Signal(signal.assembly, np.moveaxis(signal.cells, axis, to))
+def moved(signal: Signal, axes: int | list[int], to: int | list[int]) -> Signal:
+    return Signal(signal.assembly, np.moveaxis(signal.cells, axes, to))

@@ -15,7 +15,7 @@ _CHARACTERS = {
     "|": "Write an absolute value as abs(x).",
     "\\": "A line continues inside brackets, so put the expression in ( ).",
 }
-_PAIRS = {"(": ")", "[": "]", "{": "}"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _VALUE_STARTS = ("NAME", "NUMBER", "NUMBERS", "ROUND")
 
 
@@ -30,16 +30,16 @@ def for_token(
     """A message and its position. `bracket` is the innermost one still open."""
     position = token.start_pos or 0
     if bracket:
-        closer, opened = _PAIRS[bracket], bracket.start_pos or 0
+        closer, opened = CLOSERS[bracket], bracket.start_pos or 0
         begins_line = token.line != previous.line and bracket != "{" and token.type in ("NAME", "FOR", "RBRACE")
         if token.type == "$END" or (begins_line and "NAME" not in expected) or _runs_on(token, bracket):
             return f"This '{bracket}' is never closed. Add '{closer}'.", opened
-        if token in _PAIRS.values() and token != closer:
+        if token in CLOSERS.values() and token != closer:
             return (
                 f"'{token}' does not match the '{bracket}' of line {document.line_of(opened)}. Use '{closer}'.",
                 position,
             )
-    elif token in _PAIRS.values():
+    elif token in CLOSERS.values():
         return f"This '{token}' closes nothing. Remove it.", position
     what = "end of the line" if token in ("", "\n") else f"'{token[:20]}'"
     return f"Unexpected {what}. {_fix(token, previous, bracket, expected)}", position

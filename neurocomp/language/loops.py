@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from neurocomp import limits as core_limits
+from neurocomp import limits
 from neurocomp.circuit.draft import Draft
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import LimitError
-from neurocomp.language import limits
 from neurocomp.language.tree import Loop, Statement
 from neurocomp.language.values import Value
 
 _STEADY_STEPS = 3
+_GROWING = {"automata": limits.AUTOMATA, "banks": limits.BANKS, "named values": limits.NAMED_VALUES}
 
 
 class Unrolling:
@@ -20,7 +20,8 @@ class Unrolling:
         self._names, self._draft = names, draft
         self._blocks: list[Iterator[Statement]] = [iter(statements)]
         self._repeats = [1]
-        self._steps = 0
+        self._lines = 0
+        self._named_values = 0
         self.loops: dict[str, Loop] = {}
         """The loops that are running, outermost first, by their variables."""
 
@@ -32,30 +33,36 @@ class Unrolling:
                 del self._blocks[-1], self._repeats[-1]
 
     def enter(self, loop: Loop, over: range | Signal) -> None:
-        self._steps += len(over)
+        lines = len(over) * max(len(loop.body), 1)
+        self._lines += lines
         # An inner loop will come round again with each step of the outer ones, so there is no need to wait for that.
-        repeats = self._repeats[-1] * len(over)
-        core_limits.require_within(max(self._steps, repeats), limits.LOOP_STEPS, "loop steps")
-        self._repeats.append(repeats)
+        limits.require_within(max(self._lines, self._repeats[-1] * lines), limits.UNROLLED_LINES, "unrolled lines")
+        self._repeats.append(self._repeats[-1] * len(over))
         self._blocks.append(self._unrolled(loop, over))
+
+    def count_named(self, signal: Signal) -> None:
+        """Every value that a name has had is kept, which takes memory even where it takes no automata."""
+        self._named_values += signal.size
+        limits.require_within(self._named_values, limits.NAMED_VALUES, "named values")
+
+    def _sizes(self) -> tuple[int, int, int]:
+        return self._draft.size, len(self._draft.banks), self._named_values
 
     def _unrolled(self, loop: Loop, over: range | Signal) -> Iterator[Statement]:
         self.loops[loop.name] = loop
-        draft, previous, steady = self._draft, (0, 0), 0
+        previous, steady = [0, 0, 0], 0
         for done, item in enumerate(over, 1):
             self._names[loop.name] = float(item) if isinstance(item, int) else item
-            automata, banks = draft.size, len(draft.banks)
+            before = self._sizes()
             yield from loop.body
-            growth = (draft.size - automata, len(draft.banks) - banks)
+            growth = [now - then for now, then in zip(self._sizes(), before, strict=True)]
             previous, steady = growth, steady + 1 if growth == previous else 1
             if steady == _STEADY_STEPS:
-                left = len(over) - done
-                _foresee(draft.size + left * growth[0], core_limits.AUTOMATA, "automata")
-                _foresee(len(draft.banks) + left * growth[1], core_limits.BANKS, "banks")
+                self._foresee(growth, len(over) - done)
         self._names.pop(loop.name, None)
         del self.loops[loop.name]
 
-
-def _foresee(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise LimitError(f"At the rate of its steps so far, this loop needs {count:,} {what}; the limit is {limit:,}.")
+    def _foresee(self, growth: list[int], steps: int) -> None:
+        for (what, limit), size, added in zip(_GROWING.items(), self._sizes(), growth, strict=True):
+            if (count := size + steps * added) > limit:
+                raise LimitError(f"At its rate so far, this loop needs {count:,} {what}; the limit is {limit:,}.")

@@ -218,7 +218,7 @@ class _Interpreter:
         value = self._evaluate(expression)
         signal = self._builder.label(name, self._own(value)) if name in self._edited else self._own(value)
         self._end_editing(name)
-        self._builder.name(name, signal)
+        self._unrolling.count_named(self._builder.name(name, signal))
         self._names[name] = value if isinstance(value, float) else signal
 
     def _assign_elements(self, target: Expression, indices: list[list[Expression]], expression: Expression) -> None:
@@ -244,7 +244,7 @@ class _Interpreter:
     def _end_editing(self, name: str) -> None:
         """A run of assignments to elements makes one new value of the name."""
         if name in self._edited:
-            self._builder.name(name, self._edited.pop(name))
+            self._unrolling.count_named(self._builder.name(name, self._edited.pop(name)))
 
     def _own(self, value: Value) -> Signal:
         """A signal that no later assignment to elements can change."""

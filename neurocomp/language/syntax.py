@@ -1,34 +1,20 @@
 """From text to statements."""
 
-import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from lark import Lark, Token
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
+from neurocomp import limits
 from neurocomp.errors import LimitError
-from neurocomp.language import hints, limits
-from neurocomp.language.document import Document as Document
+from neurocomp.language import hints
+from neurocomp.language.document import Document
 from neurocomp.language.reductions import Misplaced, Reductions
-from neurocomp.language.tree import Assignment, Bare, Expression, Statement, start_of
-from neurocomp.language.tree import Step as Step
-from neurocomp.language.tree import fold as fold
+from neurocomp.language.tree import Statement
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # What pasting from a book or a web page brings along. Each stays one character, so positions are kept.
 _TYPESET = str.maketrans("−–×·⋅÷\u200b", "--***/ ")
-
-
-class Equation(NamedTuple):
-    left: Expression
-    right: Expression
-    text: str
-    """The left side, as written."""
-    line: int
-    position: int
 
 
 def parse_statements(document: Document) -> list[Statement]:
@@ -41,12 +27,12 @@ def parse_statements(document: Document) -> list[Statement]:
                 continue
             parser.feed_token(token)
             previous = token
-            if token in _CLOSERS:
+            if token in hints.CLOSERS:
                 open_brackets.append(token)
                 if len(open_brackets) > limits.NESTING:
                     message = f"Brackets and loops are nested too deeply; the limit is {limits.NESTING:,}."
                     raise document.error(message, token.start_pos, LimitError)
-            elif token in _CLOSERS.values():
+            elif token in hints.CLOSERS.values():
                 open_brackets.pop()
         statements: list[Statement] = parser.feed_token(Token("$END", "", previous.end_pos))
     except UnexpectedCharacters as error:
@@ -57,40 +43,6 @@ def parse_statements(document: Document) -> list[Statement]:
     except Misplaced as error:
         raise document.error(*error.args) from None
     return statements
-
-
-def parse_expression(text: str) -> Expression:
-    document = Document(text)
-    match parse_statements(document):
-        case [Bare(value)]:
-            return tuple(_spelt_out(value))
-    raise document.error("Write one expression.", 0)
-
-
-def parse_equations(document: Document) -> list[Equation]:
-    """A file whose lines are all ``expression = expression``. Every number is a step of its own."""
-    equations = []
-    for statement in parse_statements(document):
-        if not isinstance(statement, Assignment) or statement.operator != "=":
-            raise document.error("Write each line as NAME = VALUE.", statement.position)
-        start = start_of(statement.target)
-        left, right = (tuple(_spelt_out(side)) for side in (statement.target, statement.value))
-        text = document.text[start : statement.position].strip()
-        equations.append(Equation(left, right, text, document.line_of(start), start))
-    return equations
-
-
-def _spelt_out(expression: Expression) -> Iterator[Step]:
-    for step in expression:
-        if step.op != "numbers":
-            yield step
-            continue
-        numbers = list(re.finditer(r"([-+]?)([^\s,\[\]]+)", step.text))
-        for number in numbers:
-            yield Step("number", 0, number[2], step.position + number.start(2))
-            if number[1] == "-":
-                yield Step("negate", 1, "-", step.position + number.start())
-        yield Step("list", len(numbers), "[", step.position)
 
 
 @cache

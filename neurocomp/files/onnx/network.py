@@ -73,7 +73,3 @@ def wholes(tensor: Any) -> list[int]:
 
 def require_broadcastable(*tensors: Tensor) -> None:
     require_fitting(np.broadcast_shapes(*(tensor.shape for tensor in tensors)))
-
-
-def moved(signal: Signal, axes: int | list[int], to: int | list[int]) -> Signal:
-    return Signal(signal.assembly, np.moveaxis(signal.cells, axes, to))

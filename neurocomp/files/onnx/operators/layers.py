@@ -6,9 +6,10 @@ import numpy as np
 
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import CircuitError
-from neurocomp.files.onnx.network import Network, Tensor, moved
+from neurocomp.files.onnx.network import Network, Tensor
 from neurocomp.files.onnx.operators.reductions import reduced
 from neurocomp.files.onnx.operators.table import operator
+from neurocomp.language.functions import moved
 
 
 @operator("MatMul")

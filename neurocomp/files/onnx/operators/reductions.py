@@ -9,8 +9,9 @@ import numpy as np
 from neurocomp.circuit.builder import Builder
 from neurocomp.circuit.converters import SHIFT
 from neurocomp.circuit.signal import Signal
-from neurocomp.files.onnx.network import Network, Probabilities, Tensor, moved, wholes
+from neurocomp.files.onnx.network import Network, Probabilities, Tensor, wholes
 from neurocomp.files.onnx.operators.table import operator
+from neurocomp.language.functions import moved
 
 Reduction = Callable[[Builder, Signal], Signal]
 
