@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import examples
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.errors import DataError, suggestion
 
 if TYPE_CHECKING:
@@ -33,6 +33,13 @@ def source_values(circuit: Circuit, settings: Mapping[str, ArrayLike], model: Mo
             raise DataError(_cannot_set(name, circuit))
     values = {name: circuit.fit(name, value, rows=True) for name, value in settings.items()}
     return model.encode(values) if model else values
+
+
+def with_single_rows(circuit: Circuit, values: Mapping[str, Floats]) -> tuple[Circuit, dict[str, Floats]]:
+    """The circuit holding those values that are for one row, and what is still to be fed: all but such parameters."""
+    single = {name: value for name, value in values.items() if value.shape == circuit.sources[name].shape}
+    fed = {n: value for n, value in values.items() if n not in single or circuit.sources[n].role != Role.PARAM}
+    return circuit.with_values(single) if single else circuit, fed
 
 
 def _cannot_set(name: str, circuit: Circuit) -> str:

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurocomp.api.loading import load_with
-from neurocomp.api.readers import model_in, source_values
+from neurocomp.api.readers import model_in, source_values, with_single_rows
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit, Role
+from neurocomp.circuit.circuit import Circuit
 from neurocomp.engines.emulator import Emulator
 from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
@@ -49,16 +49,10 @@ class Inputs:
         chosen: int | None = self._options.get("seed")
         return chosen if chosen is not None else self.model.seed if self.model else 0
 
-    @cached_property
+    @property
     def circuit(self) -> Circuit:
         """With --weights in it, and with the values of --set that are for one row."""
-        circuit, given = self._loaded
-        if self._options.get("weights") is not None:
-            from neurocomp.files.weights import with_weights
-
-            circuit = with_weights(circuit, self._options["weights"])
-        single = {name: value for name, value in given.items() if value.shape == circuit.sources[name].shape}
-        return circuit.with_values(single) if single else circuit
+        return self._loaded[0]
 
     @cached_property
     def machine(self) -> Machine:
@@ -92,12 +86,7 @@ class Inputs:
     @cached_property
     def values(self) -> dict[str, Floats]:
         """What to feed the circuit: the table's rows, and what --set gives to inputs and targets, or for many rows."""
-        circuit, given = self._loaded
-        values = {
-            name: value
-            for name, value in given.items()
-            if circuit.sources[name].role != Role.PARAM or value.shape != circuit.sources[name].shape
-        }
+        values = self._loaded[1]
         return values | self.intake.values if self.intake else values
 
     @property
@@ -113,10 +102,14 @@ class Inputs:
 
     @cached_property
     def _loaded(self) -> tuple[Circuit, dict[str, Floats]]:
-        """The circuit as its file has it, and the values that --set gives to its sources."""
+        """The circuit, and what --set feeds it."""
         source = self.model.circuit if self.model else self._options["circuit"]
         circuit, rest = load_with(source, self.settings, seed=self.seed, loss=self._options.get("loss"))
-        return circuit, source_values(circuit, rest, self.model)
+        if (path := self._options.get("weights")) is not None:
+            from neurocomp.files.weights import read_weights, with_weights
+
+            circuit = with_weights(circuit, read_weights(path), f"'{path}'")
+        return with_single_rows(circuit, source_values(circuit, rest, self.model))
 
     def _named(self, option: str) -> dict[str, Any]:
         named: dict[str, Any] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     _check_output(args)
     given = Inputs(args)
-    emulator = given.emulator()
+    is_question = args.cycles is None and _asks_a_model(given)
+    emulator = given.emulator(cycles="forward") if is_question else given.emulator()
     for name in args.show:
         given.circuit.wire(name)
     tracer = Tracer(emulator.circuit, given.rows, prints=not args.json) if args.trace else None
     result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
+    result = replace(result, loss=None) if is_question else result
     shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
     answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake and given.intake.table)
     extras = hardware.Extras(args, given, result)
@@ -77,6 +80,12 @@ def execute(args: Namespace) -> int:
     for paragraph in run_report.mishaps(result):
         warn(paragraph)
     return DONE if result.finite else FAILED
+
+
+def _asks_a_model(given: Inputs) -> bool:
+    """Whether --set gives inputs to a model of a table, and no targets. Its own would then mean nothing."""
+    roles = {given.circuit.sources[name].role for name in given.values}
+    return bool(given.model and given.model.layout) and roles == {Role.INPUT}
 
 
 def _document(result: Result) -> dict[str, Any]:

@@ -29,6 +29,8 @@ def read_weights(path: str | os.PathLike[str]) -> dict[str, Floats]:
         raise DataError(f"Cannot read '{path}': {error.strerror or error}.") from None
     except (ValueError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error):
         raise DataError(f"'{path}' is not a whole .npz file of numbers, as numpy.savez writes it.") from None
+    if not arrays:
+        raise DataError(f"'{path}' holds no arrays.")
     return {name: as_numbers(array, f"'{name}' in '{path}'") for name, array in arrays.items()}
 
 
@@ -40,13 +42,11 @@ def write_weights(path: str | os.PathLike[str], weights: Mapping[str, Floats]) -
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def with_weights(circuit: Circuit, path: str | os.PathLike[str]) -> Circuit:
-    """The circuit with the file's values in its parameters. Those that the file lacks keep their own."""
-    weights, parameters = read_weights(path), circuit.names(Role.PARAM)
-    if not weights:
-        raise DataError(f"'{path}' holds no arrays.")
+def with_weights(circuit: Circuit, weights: Mapping[str, Floats], origin: str) -> Circuit:
+    """The circuit with these values in its parameters. Those that are not named keep their own."""
+    parameters = circuit.names(Role.PARAM)
     for name, value in weights.items():
         if name not in parameters:
-            raise DataError(f"'{path}' holds '{name}', which is no param of the circuit.{suggestion(name, parameters)}")
-        weights[name] = fitted(value, circuit.sources[name].shape, f"'{name}' in '{path}'")
-    return circuit.with_values(weights)
+            raise DataError(f"'{name}' in {origin} is no param of the circuit.{suggestion(name, parameters)}")
+        fitted(value, circuit.sources[name].shape, f"'{name}' in {origin}")
+    return circuit.with_values(weights) if weights else circuit

@@ -1,0 +1,1 @@
+"""What a sweep found, as a table and as a plot."""
