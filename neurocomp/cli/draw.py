@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from neurocomp.api.draw import draw
+from neurocomp.circuit.graph import Kind
 from neurocomp.cli import DONE, options
 from neurocomp.cli.inputs import Inputs
 from neurocomp.cli.output import emit
@@ -52,7 +53,10 @@ def output_path(args: Namespace, given: Inputs, suffix: str) -> str:
 
 def report_written(args: Namespace, path: str, sheet: Sheet) -> None:
     symbols = sum(part.shown for part in sheet.parts)
-    folded = list(dict.fromkeys(sheet.name_of(part) for part in sheet.parts if part.folded and not part.lane))
+    boxes = [part for part in sheet.parts if part.folded and not part.lane]
+    # Those that are most worth opening come first: loops, then values that the user has named.
+    boxes.sort(key=lambda part: (not part.group, part.kind == Kind.SOURCE or part.bank.name not in sheet.circuit.wires))
+    folded = list(dict.fromkeys(map(sheet.name_of, boxes)))
     report = f"Wrote {safe(path)}: {counted(symbols, 'symbol')}."
     if folded:
         examples = ", ".join(map(safe, folded[:_EXAMPLES_OF_NAMES])) + ", ..." * (len(folded) > _EXAMPLES_OF_NAMES)

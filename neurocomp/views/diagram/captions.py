@@ -24,9 +24,8 @@ class Named(NamedTuple):
 
 
 def figure(value: float, digits: int = _DIGITS) -> str:
-    """Short: 60540 and 7e−5, for 6.054e+04 and 7e-05."""
-    rounded = number(value, digits)
-    text = number(float(rounded)) if "e+" in rounded else rounded
+    """Short: 60543 and 7e−5, for 6.054e+04 and 7e-05."""
+    text = str(round(value)) if 10 ** (digits - 1) <= abs(value) < 1e6 else number(value, digits)
     return re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", "−")
 
 
@@ -52,8 +51,8 @@ def converter_text(converter: Converter) -> str:
     stem = converter.name.partition("'")[0]
     marks = converter.name[len(stem) :]
     if stem.startswith("^"):
-        stem = {"^2": "x²", "^3": "x³"}.get(stem, f"x{stem}")
-        stem = f"({stem})" if marks else stem
+        power = f"power {stem[1:]}"
+        stem = {"^2": "square", "^3": "cube"}.get(stem, f"({power})" if marks else power)
     return shortened(stem + marks)
 
 

@@ -71,10 +71,13 @@ def fold(circuit: Circuit, drawn: Mask, requests: Iterable[str] = (), folded: bo
         """None for a step that stays in sight, or else which opened stretch it is in, or -1."""
         if pinned.intersection(step):
             return None
-        return next((index for index, stretch in enumerate(stretches) if step[-1] in stretch), -1)
+        holding = (index for index, stretch in enumerate(stretches) if step[-1] in stretch)
+        return min(holding, key=lambda index: len(stretches[index]), default=-1)
 
     def group(members: Sequence[Step], repeats: int = 0) -> Group:
         first, last = statements[members[0][0]], statements[members[-1][-1]]
+        if first == last:
+            first, last = (graph.banks[bank].name.removesuffix(".branch") for bank in (members[0][0], members[-1][-1]))
         return Group(f"{first}..{last}", [bank for step in members for bank in step], repeats)
 
     for stretch, members in groupby(steps, treatment):

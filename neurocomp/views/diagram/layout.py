@@ -39,7 +39,8 @@ class Layout:
         self.slot_of: dict[Stop, Slot] = {}
         self.lane_of: dict[Stop, int] = {}
         self.tracks: defaultdict[Slot, list[tuple[Stop, Stop]]] = defaultdict(list)
-        self._negated = {self.stops[link.head] for link in self._links.values() if link.sign < 0}
+        self.negated = {self.stops[link.head] for link in self._links.values() if link.sign < 0}
+        """The symbols that need room for a minus sign where wires come in."""
 
         self._assign_slots()
         self._route()
@@ -83,8 +84,8 @@ class Layout:
     def _distance(self, lane: int, left: Slot, right: Slot) -> float:
         columns = self.lanes[lane]
         drop = max((abs(stop.y - each.y) for stop in columns[right] for each in stop.before), default=0)
-        bend = 20 + min(0.22 * drop, 90) if drop > 1 else 9
-        bend += 12 * any(stop in self._negated for stop in columns[right if direction(lane) > 0 else left])
+        bend = 20 + min(0.22 * drop, 90) if drop > 1 else 13
+        bend += 12 * any(stop in self.negated for stop in columns[right if direction(lane) > 0 else left])
         bodies = [max((s.symbol.body.width for s in columns[slot] if s.symbol), default=0) for slot in (left, right)]
         return max(self.extent(lane, left)[1] + bend + self.extent(lane, right)[0], sum(bodies) / 2 + 24 * all(bodies))
 
@@ -207,7 +208,8 @@ class Layout:
 
         def stack(slot: Slot) -> None:
             column = self.lanes[lane][slot]
-            column.sort(key=wishes.__getitem__)
+            # Of wires that want one height, those that turn off go to the side on which their other lane lies.
+            column.sort(key=lambda stop: (wishes[stop], way * stop.turns))
             settle(column, [wishes[stop] for stop in column], [self._firmness(stop) for stop in column])
 
         slots = sorted(self.lanes[lane], key=lambda slot: abs(slot[1]))
@@ -226,7 +228,7 @@ class Layout:
     def _firmness(self, stop: Stop) -> float:
         """What a signal passes through holds its height; what it only starts or ends at, and a wire, gives way."""
         if not stop.symbol:
-            return 0.0001
+            return 1e-6 if stop.turns else 1e-4
         return 1.0 if all(any(not each.turns for each in side) for side in (stop.before, stop.after)) else 0.002
 
     def _forward_ends(self, link: Link) -> tuple[int, int]:

@@ -82,8 +82,8 @@ class Sheet:
 
 def sheet_of(circuit: Circuit, shown: Mask, opened: Iterable[str] = (), folded: bool | None = None) -> Sheet:
     graph = circuit.graph
-    place = places(graph)
-    shown = shown & (graph.kinds != Kind.LATCH) & ~_unread_constants(circuit)
+    place = places(circuit)
+    shown = shown & (graph.kinds != Kind.LATCH) & ~_unread_constants(circuit, shown)
     placed = shown.copy()
     placed[place.homes[shown]] = True
     folding = fold(circuit, placed & (graph.cycles == 0), opened, folded)
@@ -101,10 +101,10 @@ def require_drawable(count: int, limit: int, what: str) -> None:
         )
 
 
-def _unread_constants(circuit: Circuit) -> Mask:
+def _unread_constants(circuit: Circuit, shown: Mask) -> Mask:
     graph = circuit.graph
     unread: Mask = (graph.kinds == Kind.SOURCE) & (graph.cycles == 0)
-    unread[graph.writers] = False
+    unread[graph.writers[graph.carries_tokens & shown[graph.readers]]] = False
     for name in (*circuit.sources, *circuit.outputs, *filter(None, [circuit.loss])):
         if name in circuit.wires:
             unread[circuit.wires[name].automata] = False
@@ -123,7 +123,11 @@ def _parts(
         groups[group.banks], leaders[group.banks] = index, group.banks[0]
     home_banks = graph.bank_numbers[place.homes[automata]]
     lanes, bank_count = place.lanes[automata], len(graph.banks)
-    own_banks = np.where(groups[home_banks] == NONE, graph.bank_numbers[automata] + 1, 0).astype(np.int64)
+    group_of = groups[graph.bank_numbers[place.homes]]
+    # Where μ enters stays in sight.
+    entries = (graph.kinds == Kind.SOURCE) & (graph.cycles == 1)
+    group_of[graph.writers[entries[graph.writers] & graph.carries_tokens]] = NONE
+    own_banks = np.where(group_of[automata] == NONE, graph.bank_numbers[automata] + 1, 0).astype(np.int64)
     keys = (lanes * (bank_count + 1) + own_banks) * bank_count + leaders[home_banks]
     members = _split(automata, np.where(is_open[home_banks], -1 - automata, keys), MOST_PARTS, "symbols")
     members.sort(key=lambda each: (place.lanes[each[0]] > 0, each[0]))
@@ -134,7 +138,7 @@ def _parts(
     parts = []
     for number, each in enumerate(members):
         first, home = int(each[0]), place.homes[each[0]]
-        index = int(groups[graph.bank_numbers[home]])
+        index = int(group_of[first])
         within = None if index == NONE else folding.groups[index]
         lane, visible = int(place.lanes[first]), bool(shown[each].any())
         parts.append(Part(number, each, graph.bank_of(first), within, lane, int(part_of[home]), visible))

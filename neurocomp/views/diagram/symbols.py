@@ -34,6 +34,9 @@ from neurocomp.views.terminal import counted
 
 PORT_PITCH = 10.5
 _LINE = 14
+_DEPTH = 3
+_HALO = 3
+"""Left free beneath a body, for the marks that are drawn around it."""
 _MOST_RESULTS = 3
 _WIDEST_PILL = 95
 
@@ -56,6 +59,8 @@ class Symbol:
     right: float = 0
     up: float = 0
     down: float = 0
+    depth: float = 0
+    """How far the box behind a folded part sticks out, to the right and upwards."""
 
     def add(self, *shapes: Shape) -> Symbol:
         for shape in shapes:
@@ -71,13 +76,18 @@ class Symbol:
         self.up, self.down = max(self.up, height / 2 - middle), max(self.down, middle + height / 2)
 
     def beneath(self, text: Text) -> None:
-        self.add(text._replace(y=self.down + text.size / 2 + 2))
+        self.add(text._replace(y=max(self.down, self.body.height / 2 + _HALO) + text.size / 2 + 2))
 
-    def edge(self, dy: float) -> float:
-        """How far from the centre the body's side is at this height."""
+    def edge(self, side: int, dy: float = 0) -> float:
+        """The x of the left (-1) or right (1) side at this height."""
         body = self.body
         into_corner = min(max(abs(dy) - (body.height / 2 - body.radius), 0), body.radius)
-        return body.width / 2 - body.radius + sqrt(body.radius**2 - into_corner**2)
+        half = body.width / 2 - body.radius + sqrt(body.radius**2 - into_corner**2)
+        return half + self.depth if side > 0 else -half
+
+    @property
+    def top(self) -> float:
+        return -self.body.height / 2 - self.depth
 
 
 def glyph(kind: Kind, colour: str, y: float = 0) -> list[Shape]:
@@ -108,7 +118,7 @@ def stack(lines: list[Text], paint: Colours, kind: Kind | None = None, ports: in
     width, height = max(34, *(line.width + 12 for line in lines)), max(content + 10, PORT_PITCH * ports + 8)
     fill = PAPER if kind in (Kind.MULTIPLIER, Kind.BRANCH) else paint.fill
     body = Box(0, 0, width, height, 4, fill, paint.line, role="body")
-    symbol = Symbol(body).add(body._replace(x=3, y=-3.5, fill=PAPER, weight=0.9, role=""), body)
+    symbol = _started(body, folded=True)
     if kind is not None and has_glyph:
         symbol.add(*glyph(kind, paint.line if kind == Kind.BRANCH else INK, 8 - content / 2))
     top = content / 2 - _LINE * (len(lines) - 0.5)
@@ -120,24 +130,21 @@ def pill(
 ) -> Symbol:
     """A long name has its value beneath it, since width is what a diagram is shortest of."""
     label = Text(0, 0, name, 11.5)
-    if value is None:
-        texts = [label]
-    elif label.width + value.width > _WIDEST_PILL:
+    if name and value and label.width + value.width > _WIDEST_PILL:
         texts = [label._replace(y=-6.5), value._replace(y=6.5)]
     else:
         texts = _equation(label, value)
     width, height = max(22, 14 - 2 * min(text.left for text in texts)), 19 + 2 * texts[-1].y
     body = Box(0, 0, width, height, 9.5, paint.fill if filled else PAPER, FAINT if quiet else paint.line, 1, "body")
-    shadow = body._replace(x=2.5, y=-3, fill=PAPER, weight=0.8, role="")
-    return Symbol(body).add(*[shadow] * folded, body, *texts)
+    return _started(body, folded=folded).add(*texts)
 
 
 def add_latch_tag(symbol: Symbol, entries: list[tuple[str, Text | None]]) -> None:
     foot = -symbol.up - 8
-    symbol.add(polyline((0, foot), (0, -symbol.body.height / 2), stroke=FAINT, weight=1.1, dashed=True))
+    symbol.add(polyline((0, foot), (0, symbol.top), stroke=FAINT, weight=1.1, dashed=True))
     for index, (name, value) in enumerate(reversed(entries)):
         label = Text(0, foot - 7 - 13 * index, name, 11, MUTED, role="latch")
-        symbol.add(*_equation(label, value._replace(size=11, colour=MUTED)) if value else [label])
+        symbol.add(*_equation(label, value and value._replace(size=11, colour=MUTED)))
 
 
 def stem(sign: int) -> float:
@@ -145,15 +152,19 @@ def stem(sign: int) -> float:
     return 13 if sign > 0 else 24
 
 
-def _equation(label: Text, value: Text) -> list[Text]:
-    """``label = value``, centred."""
+def _equation(label: Text, value: Text | None) -> list[Text]:
+    """``label = value``, centred, or the one of them that there is."""
+    if not (value and label.text):
+        return [value._replace(y=label.y) if value else label]
     label = label._replace(text=f"{label.text} =", anchor="end")
     joint = (label.width - value.width) / 2
     return [label._replace(x=joint - 2), value._replace(x=joint + 2, y=label.y, anchor="start")]
 
 
-def _started(body: Box) -> Symbol:
-    return Symbol(body).add(body)
+def _started(body: Box, *, folded: bool = False) -> Symbol:
+    if not folded:
+        return Symbol(body).add(body)
+    return Symbol(body, depth=_DEPTH).add(body._replace(x=_DEPTH, y=-_DEPTH, fill=PAPER, weight=0.85, role=""), body)
 
 
 class Symbols:
@@ -171,7 +182,7 @@ class Symbols:
         for link in sheet.links:
             if sheet.parts[link.tail].host is not None:
                 tag, host = self.of[link.tail], self.of[link.head]
-                height = self.tag_heights[link.tail] = -(host.body.height / 2 + stem(link.sign) + tag.down)
+                height = self.tag_heights[link.tail] = host.top - stem(link.sign) - tag.down
                 host.cover(-tag.left, height - tag.up, tag.left + tag.right, 0)
 
     def _symbol(self, part: Part) -> Symbol:
@@ -182,7 +193,7 @@ class Symbols:
             return symbol
         symbol = self._body(part, paint)
         if part.lane and not part.group and (latched := self._captions.latched(part.automata)):
-            add_latch_tag(symbol, [(name, self._latched_value(wires, paint)) for name, wires in latched])
+            add_latch_tag(symbol, [self._equated(name, wires, paint) for name, wires in latched])
         if part.group or results:
             self._add_results(part, symbol, results, paint)
             return symbol
@@ -214,7 +225,8 @@ class Symbols:
     def _source(self, part: Part, paint: Colours) -> Symbol:
         captions, source = self._captions, self._sheet.circuit.sources.get(part.bank.name)
         if captions.is_constant(part.first):
-            return pill(captions.operand(part.automata), None, paint, filled=False, quiet=True, folded=part.folded)
+            constant = self._equated(captions.operand(part.automata), Wires.of(part.automata), paint)
+            return pill(*constant, paint, filled=False, quiet=True, folded=part.folded)
         name = captions.signal(part.automata) if part.lane else captions.operand(part.automata)
         value = None if name in ("μ = 1", "0") else self._value(Wires.of(part.automata), paint)
         if part.folded:
@@ -236,8 +248,8 @@ class Symbols:
             for line in lines:
                 symbol.beneath(line)
             return
-        way, half = direction(part.lane), symbol.body.width / 2
-        start, tip = (way * half, 0.0), (way * (half + 17), 0.0)
+        way = direction(part.lane)
+        start, tip = (symbol.edge(way), 0.0), (symbol.edge(way) + 17 * way, 0.0)
         symbol.add(polyline(start, (tip[0] - 3 * way, 0), stroke=paint.line), arrowhead(start, tip, paint.line))
         for index, line in enumerate(lines):
             y = _LINE * (index - (len(lines) - 1) / 2 * (len(lines) > 2))
@@ -250,7 +262,7 @@ class Symbols:
         self.readouts.append(Readout(wires, texts))
         return Text(0, 0, max(texts, key=text_width), 11.5, paint.text, role="value", readout=len(self.readouts) - 1)
 
-    def _latched_value(self, wires: Wires, paint: Colours) -> Text | None:
-        """None for a constant, whose name is its value."""
-        source = int(self._captions.behind_branches(wires.automata)[0])
-        return None if self._captions.is_constant(source) else self._value(wires, paint)
+    def _equated(self, name: str, wires: Wires, paint: Colours) -> tuple[str, Text | None]:
+        """A constant's name is its written value, which gives way to the rounded one that the machine holds."""
+        value, source = self._value(wires, paint), int(self._captions.behind_branches(wires.automata)[0])
+        return "" if value and self._captions.is_constant(source) else name, value

@@ -38,7 +38,7 @@ class Wiring:
         if parts[link.tail].host is not None:
             stop = self._layout.stops[link.head]
             assert stop.symbol
-            tip = (stop.x, stop.y - stop.symbol.body.height / 2)
+            tip = (stop.x, stop.y + stop.symbol.top)
             behind = (tip[0], tip[1] - stem(link.sign))
             line = polyline(behind, (tip[0], tip[1] - 3), stroke=colour, weight=weight, role="line")
             return [line, arrowhead(behind, tip, colour), *minus((tip[0], tip[1] - 14), colour) * (link.sign < 0)]
@@ -63,7 +63,7 @@ class Wiring:
         heights = {stop: stop.y for stop in route} | {last: last.y + self._inlets[number]}
         way = self._way(first, route[1])
         is_dot = self._sheet.parts[link.tail].kind == Kind.BRANCH and not self._sheet.parts[link.tail].folded
-        start = (first.x + way * first.symbol.edge(0) * (not is_dot), first.y)
+        start = (first.x + first.symbol.edge(way) * (not is_dot), first.y)
         segments: list[tuple[Point, ...]] = []
         tip = start
         for here, there in pairwise(route):
@@ -77,9 +77,9 @@ class Wiring:
             way = self._way(here, there)
             x0, x1 = self._side(here, way), self._side(there, -way)
             if there is last:
-                tip = (last.x - way * last.symbol.edge(y1 - last.y), y1)
+                tip = (last.x + last.symbol.edge(-way, y1 - last.y), y1)
                 # The last stretch is level, to carry the arrowhead and any sign.
-                room = 19 if link.sign < 0 else 6
+                room = 19 if last in layout.negated else 6
                 x1 = tip[0] - way * min(max(room, way * (tip[0] - x1)), max(way * (tip[0] - x0) - 5, 4))
             if abs(y1 - y0) > 0.05:
                 middle = (x0 + x1) / 2

@@ -23,7 +23,7 @@ _OPERANDS_OF_A_SYMBOL, _OPERANDS_OF_A_MEMBER = 256, 12
 
 
 class Catalogue:
-    """Each automaton with a symbol of its own is listed. Of a folded part some members are, those with mishaps first."""
+    """Lists each automaton that has its own symbol, and some members of each folded part, those with mishaps first."""
 
     def __init__(self, picture: Picture, rows: list[Readings]) -> None:
         self._picture, self._sheet, self._graph = picture, picture.sheet, picture.sheet.circuit.graph

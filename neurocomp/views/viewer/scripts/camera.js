@@ -6,6 +6,11 @@ const LARGEST_SCALE = 6;
 const GLIDE_MILLISECONDS = 180;
 const STILL = matchMedia("(prefers-reduced-motion: reduce)");
 
+/** The place nearest to `middle` for the middle of a window that is to stay within a stretch. */
+function within(middle, start, length, window) {
+  return window < length ? clamp(middle, start + window / 2, start + length - window / 2) : start + length / 2;
+}
+
 class Camera {
   /** `onSteer` is called when the user moves the camera, and `onTap` with the element under a click that is no drag. */
   constructor(frame, { onSteer, onTap }) {
@@ -38,13 +43,11 @@ class Camera {
     if (whole) return this.glide(whole);
     const band = boxes.at(-1);
     const along = (start, length, pixels) => {
-      const half = pixels / LEGIBLE_SCALE / 2;
-      if (band[length] <= 2 * half) {
-        // Spare room goes to the bands before this one, whose latches it reads.
-        return Math.max(band[start] + band[length] - half, Math.min(half, this.whole[length] / 2));
-      }
+      const window = pixels / LEGIBLE_SCALE;
       const middle = focus ? focus[start] + focus[length] / 2 : this.goal[start];
-      return clamp(middle, band[start] + half, band[start] + band[length] - half);
+      if (band[length] > window) return within(middle, band[start], band[length], window);
+      // Spare room goes to the bands before this one, whose latches it reads.
+      return within(band[start] + band[length] - window / 2, 0, this.whole[length], window);
     };
     const [x, y] = [along("x", "width", this.frame.clientWidth), along("y", "height", this.frame.clientHeight)];
     this.glide({ x, y, scale: LEGIBLE_SCALE });
@@ -52,7 +55,13 @@ class Camera {
 
   centre(box) {
     this.onSteer();
-    this.glide({ ...this.framing(box), scale: Math.max(this.goal.scale, 1) });
+    const scale = Math.max(this.goal.scale, 1);
+    const { x, y } = this.framing(box);
+    this.glide({
+      x: within(x, 0, this.whole.width, this.frame.clientWidth / scale),
+      y: within(y, 0, this.whole.height, this.frame.clientHeight / scale),
+      scale,
+    });
   }
 
   pan(dx, dy) {

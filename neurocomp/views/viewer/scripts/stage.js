@@ -11,7 +11,8 @@ class Stage {
     this.wires = new Map(numbered("wire").map(([number, node]) => [number, { node, line: node.querySelector(".line") }]));
     this.bands = new Map(numbered("band").map(([cycle, node]) => [cycle, grown(boxOf(node.firstElementChild), 12)]));
     this.readouts = [...svg.querySelectorAll("[data-readout]")];
-    this.frames = svg.appendChild(drawn("g"));
+    this.frames = drawn("g");
+    svg.querySelector("g.part").before(this.frames);
     this.tokenLayer = svg.appendChild(drawn("g"));
     this.tokens = [];
     /** The parts that are firing. */
@@ -24,7 +25,7 @@ class Stage {
     const box = boxOf(body);
     const radius = Number(body.getAttribute("rx"));
     body.classList.toggle("dot", box.width < 10);
-    node.prepend(drawn("rect", { class: "halo", ...grown(box, 4), rx: radius + 4 }));
+    node.prepend(drawn("rect", { class: "halo", ...grown(box, 3.5), rx: radius + 3.5 }));
     const bar = { class: "progress", x: box.x + radius, y: box.y + box.height - 3, width: 0, height: 2.5 };
     const progress = part.size > 1 && node.appendChild(drawn("rect", bar));
     const { e: x = 0, f: y = 0 } = node.transform.baseVal.consolidate()?.matrix ?? {};
@@ -44,6 +45,7 @@ class Stage {
       const censuses = rows.map((row) => this.replay.census(row, number, tick));
       const state = Object.keys(STATES).find((each) => censuses.some((census) => census[each])) ?? "idle";
       if (node.dataset.state !== state) node.dataset.state = state;
+      node.classList.toggle("queued", censuses.some((census) => census.unit));
       if (censuses.some((census) => census.firing)) this.active.push(number);
       if (progress) {
         const share = censuses.map((census) => census.fired / this.replay.parts[number].size).find((each) => each < 1);
@@ -68,7 +70,7 @@ class Stage {
       const onWire = rows.map((row) => ({ row, ...this.replay.tokens(row, number, tick) }));
       wire.node.classList.toggle("used", onWire.some((each) => each.used));
       for (const { row, moving } of onWire) {
-        const label = rows.length > 1 ? `row ${row.number}` : "";
+        const label = this.replay.rows.length > 1 ? String(row.number % 100) : "";
         for (const each of moving) this.addToken(wire, each.count, label, each.tick, latency || INSTANT_FLIGHT);
       }
       const resting = onWire.reduce((total, each) => total + each.resting, 0);
@@ -77,13 +79,15 @@ class Stage {
     this.tokenLayer.replaceChildren(...this.tokens.map((token) => token.node));
   }
 
+  /** Several that travel together look stacked. One that rests in a mailbox has no `flight`. */
   addToken(wire, count, label, sent, flight) {
-    const text = count > 1 ? grouped(count) : label;
+    const radius = flight ? (label ? 7.5 : 5) : 3.5;
     const node = drawn(
       "g",
       { class: flight ? "token moving" : "token resting", "data-wire": wire.node.dataset.number, "data-count": count },
-      drawn("circle", { r: 5 }),
-      text && drawn("text", { y: -8, "text-anchor": flight ? "middle" : "end" }, text),
+      count > 1 && drawn("circle", { r: radius, cx: 2.5, cy: -2.5 }),
+      drawn("circle", { r: radius }),
+      label && drawn("text", { y: 3.2 }, label),
     );
     wire.length ??= wire.line.getTotalLength();
     const token = { node, wire, sent, flight };
@@ -109,7 +113,7 @@ class Stage {
   frame(selected, partners) {
     const outline = (number, role) => {
       const { box, radius } = this.parts.get(number);
-      return drawn("rect", { class: `frame ${role}`, ...grown(box, 7), rx: radius + 7, "data-number": number });
+      return drawn("rect", { class: `frame ${role}`, ...grown(box, 5), rx: radius + 5, "data-number": number });
     };
     const outlines = [...new Set(partners)].map((number) => outline(number, "partner"));
     this.frames.replaceChildren(...outlines, ...(selected === null ? [] : [outline(selected, "selected")]));
