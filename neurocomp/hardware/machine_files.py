@@ -53,7 +53,10 @@ def load_machine(source: str | os.PathLike[str]) -> Machine:
 
 def parse_machine(text: str, name: str = "machine") -> Machine:
     try:
-        return Machine.from_dict(tomllib.loads(text))
+        # Text copied from a web page or a PDF often has no-break spaces.
+        if not (settings := tomllib.loads(text.replace("\xa0", " "))):
+            raise MachineError("The file has no settings. For the default machine, write: version = 1")
+        return Machine.from_dict(settings)
     except MachineError as error:
         raise MachineError(f"{name}: {error}") from None
     except (ValueError, RecursionError) as error:

@@ -1,5 +1,6 @@
 """The scheduler against the token engine, which defines the timing."""
 
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -148,3 +149,23 @@ emulator = nc.Emulator(nc.load("textbook"), nc.Machine.load("pipelined"))
 Timing(emulator.circuit, emulator.machine).total_ticks(10**6)
 print("numba" in sys.modules)"""
     assert run_python(code) == ["False"]
+
+
+def test_the_kernel_compiles_where_no_cache_can_be_written(tmp_path):
+    # Of Numba's places for a cache, this leaves only one that cannot be made, as in a read-only install.
+    (tmp_path / "file").touch()
+    environment = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{tmp_path}/file/in"}
+    code = """
+import sys, neurocomp as nc
+from neurocomp.engines.timing import Timing
+circuit = nc.parse("input x[200000]\\noutput y = x * 2")
+print(Timing(circuit, nc.Machine(multiplier={"units": 2})).total_ticks(10), "numba" in sys.modules)"""
+    assert run_python(code, env=os.environ | environment) == ["1000000", "True"]
+
+
+def test_a_long_drain_comes_back_to_python_often_enough_for_ctrl_c(mode, monkeypatch):
+    monkeypatch.setattr(execution, "_FIRINGS_IN_A_CALL", 100)
+    calls, advance = [], execution.EXECUTOR.advance
+    monkeypatch.setattr(execution.EXECUTOR, "advance", lambda *given: calls.append(1) or advance(*given))
+    assert Timing(dot_product(8), nc.Machine(in_flight=10**9, multiplier={"units": 1})).total_ticks(500) == 4001
+    assert len(calls) >= 500 * 9 / 110

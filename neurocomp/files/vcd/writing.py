@@ -30,8 +30,8 @@ def _changes(probes: Probes) -> Iterator[str]:
     """The text of each tick. A channel is valid for one tick, and its other signals hold until its next token."""
     names = [f"{identifier(channel)}\n" for channel in range(probes.channel_starts[-1])]
     codes, overflows = [-1] * len(names), [-1] * len(names)
-    # Taking every channel as valid before tick 0 gives each its first 0.
-    valid, previous = dict.fromkeys(range(len(names))), -1
+    # The channels that fall to 0 unless a token comes, and whether they stand at 1. At first none has a level.
+    valid, previous = dict.fromkeys(range(len(names)), False), -1
 
     def ends() -> list[str]:
         return [f"0{VALID}{names[channel]}" for channel in valid]
@@ -40,13 +40,11 @@ def _changes(probes: Probes) -> Iterator[str]:
         if tick > previous + 1:
             yield "".join([f"#{previous + 1}\n", *ends()])
             valid = {}
-        lines, arrived = [f"#{tick}\n"], dict[int, None]()
+        lines, arrived = [f"#{tick}\n"], dict[int, bool]()
         for _, channel, row, value, code, overflow in tokens:
-            name, arrived[channel] = names[channel], None
+            name, arrived[channel] = names[channel], True
             lines.append(f"b{row:b} {ROW}{name}")
-            if channel in valid:
-                del valid[channel]
-            else:
+            if not valid.pop(channel, False):
                 lines.append(f"1{VALID}{name}")
             if code != codes[channel]:
                 codes[channel] = code
