@@ -9,6 +9,7 @@ import numpy as np
 
 CACHE = Path(__file__).with_name(".cache")
 """For peers' builds that take minutes."""
+HEADING = "| work | ours | peer | its time | times as fast | goal | notes |\n|---|---|---|---|---|---|---|"
 _ALL_CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -60,7 +61,7 @@ def duration(seconds):
 def heading():
     """Call this first: it also confines the process to one core."""
     use_cores(1)
-    print("| work | ours | peer | its time | times as fast | goal | notes |\n|---|---|---|---|---|---|---|")
+    print(HEADING)
 
 
 def row(work, ours, peer, theirs, goal, notes=""):
