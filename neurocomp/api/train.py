@@ -13,6 +13,7 @@ from neurocomp.api.loading import Loadable, load
 from neurocomp.api.material import Columns, Material, Preparation
 from neurocomp.api.saving import Keeper
 from neurocomp.circuit.circuit import Circuit
+from neurocomp.engines.plans import FIRINGS_BEFORE_COMPILING
 from neurocomp.errors import DataError, OptionError
 from neurocomp.files.model.arrays import table_for_training
 from neurocomp.files.model.checkpoint import Checkpoint, read_checkpoint
@@ -26,7 +27,7 @@ from neurocomp.hardware.machine_files import MachineLike, as_machine
 from neurocomp.learn.coding import Label
 from neurocomp.learn.examples import Teacher
 from neurocomp.learn.loop import DIVERGED
-from neurocomp.learn.methods import completed, resumed
+from neurocomp.learn.methods import completed, resumed, with_method
 from neurocomp.learn.problem import Bench
 from neurocomp.learn.settings import Settings
 from neurocomp.learn.study import Study
@@ -78,20 +79,28 @@ def train(
         _require_same_machine(start.machine, chosen_machine)
         full = resumed(checkpoint.settings, given, has_diverged=checkpoint.bookmark.progress.ended == DIVERGED)
     else:
-        full = completed(given, chosen_machine, has_teacher=teacher is not None)
+        full = with_method(given, chosen_machine, has_teacher=teacher is not None)
 
     written = start.circuit if isinstance(start, Model) else start
     table, targets = (None, []) if data is None else table_for_training(data, None if full.hidden else written)
     preparation = Preparation(table, Columns(target or targets, ignore, columns), full, teacher, tuple(classes))
     material = _material(preparation, start, checkpoint)
+    full = completed(full, material.networks[0])
     if on_layout and material.layout and table:
         on_layout(material.layout)
 
+    engine = engine or _engine(material, full)
     benches = [Bench(network.circuit, chosen_machine, engine, threads, full.seed or 0) for network in material.networks]
     settles = (checkpoint.settles if checkpoint else given.epochs is None) or bool(given.patience or given.kicks)
     study = Study(material.networks, benches, material.examples, full, settles)
     source = table.name if table and os.path.isfile(table.name) else None
     return Course(study, material, table, source, keeper, on_epoch).run(checkpoint and checkpoint.bookmark)
+
+
+def _engine(material: Material, settings: Settings) -> str | None:
+    """An emulator sees one run at a time, and would not know that many are to follow."""
+    firings = len(material.networks[0].circuit.graph) * len(material.examples) * min(settings.epochs or 1, 100)
+    return "compiled" if firings > FIRINGS_BEFORE_COMPILING else None
 
 
 def _start(circuit: Loadable | Model | None, settings: Settings) -> Circuit | Model | None:

@@ -26,6 +26,7 @@ class Backprop(Method):
         "kicks": 0,
     }
     perceptron_defaults: ClassVar[Mapping[str, Any]] = {"rate": 0.05, "rate_decay": 0.02}
+    classifier_defaults: ClassVar[Mapping[str, Any]] = {"rate": 0.02, "patience": 20}
     _floors: Floats = np.empty(0)
 
     def epoch(self, state: State, rng: Generator) -> str | None:

@@ -16,7 +16,7 @@ from neurocomp.learn.method import Method, State
 from neurocomp.learn.problem import Cost, Problem
 
 DIVERGED, GOAL, EPOCHS, BUDGET, EARLY, SETTLED = "diverged", "goal", "epochs", "budget", "early", "settled"
-_WORTHWHILE = 1e-4
+_WORTHWHILE, _WORTHWHILE_IN_VALIDATION = 1e-4, 2e-3
 """A smaller relative gain than this does not renew the patience."""
 
 
@@ -130,8 +130,8 @@ class Loop:
             return replace(after, ended=DIVERGED)
         if watched < before.best_loss:
             after = replace(after, best_weights=state.weights, best_epoch=state.epoch, best_loss=watched)
-        has_gained = watched < before.waiting_for - _WORTHWHILE * abs(before.waiting_for)
-        if has_gained:
+        worthwhile = _WORTHWHILE_IN_VALIDATION if self._validation else _WORTHWHILE
+        if watched < before.waiting_for - worthwhile * abs(before.waiting_for):
             return replace(after, waiting_since=state.epoch, waiting_for=watched)
         if self._patience and state.epoch - before.waiting_since >= self._patience and self.method.rescue(state):
             # The new descent has to beat only itself to be given time.

@@ -41,6 +41,8 @@ class Method(ABC):
     """For the settings that it reads."""
     perceptron_defaults: ClassVar[Mapping[str, Any]] = {}
     """What suits it better on a perceptron, whose inputs are known to be scaled."""
+    classifier_defaults: ClassVar[Mapping[str, Any]] = {}
+    """And on one that names classes."""
     stops_early: ClassVar[bool] = True
     """If not, no validation rows are held out unasked."""
     by_verdicts: ClassVar[bool] = False

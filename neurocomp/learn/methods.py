@@ -6,13 +6,14 @@ from neurocomp.errors import OptionError, suggestion
 from neurocomp.hardware.formats import FloatFormat
 from neurocomp.hardware.machine import Machine
 from neurocomp.learn.method import Method
+from neurocomp.learn.network import Network
 from neurocomp.learn.settings import LIMITS, METHOD_OPTIONS, Settings, flag
 
 # Imported when chosen, because some need SciPy.
 METHODS = {
     "backprop": "backprop.Backprop",
     "adam": "adam.Adam",
-    "lbfgs": "steered.Lbfgs",
+    "lbfgs": "lbfgs.Lbfgs",
     "newton": "steered.Newton",
     "ball-newton": "ball_newton.BallNewton",
     "random": "stochastic.RandomSearch",
@@ -21,7 +22,10 @@ METHODS = {
     "specific-heat": "stochastic.SpecificHeat",
     "hebb": "hebb.Hebb",
 }
-_PERCEPTRON = {"activation": "tanh", "decay": 0.1}
+_DECAY_FOR_AN_INPUT, _MOST_DECAY = 0.02, 2.0
+"""The more inputs a neuron has, the smaller its weights should be."""
+_DECAY_FOR_NUMBERS = 0.1
+"""As a share of that for classes. A scaled number tells more than a class does, so less need be assumed."""
 
 
 def method_named(name: str | None) -> type[Method]:
@@ -32,20 +36,29 @@ def method_named(name: str | None) -> type[Method]:
     return method
 
 
-def completed(settings: Settings, machine: Machine, *, has_teacher: bool = False) -> Settings:
-    """The settings with a method, and that method's defaults."""
+def with_method(settings: Settings, machine: Machine, *, has_teacher: bool) -> Settings:
+    """The settings with a method, which has a use for all of them."""
     settings = settings.filled(method=_default_method(settings, machine, has_teacher), seed=0)
-    method = method_named(settings.method)
     _require_own_options(settings, settings.method)
-    if method.by_verdicts:
-        for name in settings.given.keys() & {"activation", "encoding", "decay"}:
+    if method_named(settings.method).by_verdicts:
+        for name in sorted(settings.given.keys() & {"activation", "encoding", "decay"}):
             raise OptionError(f"The method '{settings.method}' has no use for {flag(name)}.")
-        return settings.filled(**method.defaults)
-    if has_teacher:
+    elif has_teacher:
         raise OptionError(f"Only the method 'hebb' learns from a teacher, not '{settings.method}'.")
-    if settings.hidden:
-        settings = settings.filled(**_PERCEPTRON | dict(method.perceptron_defaults))
-    return settings.filled(**{"decay": 0.0, **method.defaults})
+    return settings
+
+
+def completed(settings: Settings, network: Network) -> Settings:
+    """With the method's defaults for this network."""
+    method = method_named(settings.method)
+    if network.layers is not None and not method.by_verdicts:
+        decay = min(_MOST_DECAY, _DECAY_FOR_AN_INPUT * network.circuit.sources["x"].automata.size)
+        if network.coding.classes:
+            settings = settings.filled(**method.classifier_defaults)
+        else:
+            decay *= _DECAY_FOR_NUMBERS
+        settings = settings.filled(**{"decay": round(decay, 3), **method.perceptron_defaults})
+    return settings.filled(**method.defaults)
 
 
 def resumed(stored: Settings, given: Settings, *, has_diverged: bool) -> Settings:

@@ -1,4 +1,4 @@
-"""Methods that the host steers with SciPy, one step an epoch, from the machine's gradient and back-back."""
+"""Methods that the host steers, one step an epoch, from the machine's gradient and back-back."""
 
 import warnings
 from collections.abc import Mapping
@@ -6,13 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy import optimize
 
 from neurocomp.arrays import Floats
 from neurocomp.learn.method import CONVERGED, Method, State
-
-_REMEMBERED_STEPS = 20
-_HALVINGS = 60
 
 
 class Steered(Method):
@@ -21,7 +17,7 @@ class Steered(Method):
         if "gradient" in state.memory and np.array_equal(weights, state.weights):
             return state.loss, state.memory["gradient"]
         loss, gradient = self.problem.gradient(weights)
-        # A point with no gradient is as useless as one with no loss, and SciPy steps back only from the latter.
+        # A point with no gradient is as useless as one with no loss, and a search steps back only from the latter.
         return (loss, gradient) if np.isfinite(gradient).all() else (np.inf, np.zeros_like(gradient))
 
     def start(self, state: State) -> Floats:
@@ -35,62 +31,9 @@ class Steered(Method):
         state.weights = weights
 
     def reason_not_to_step(self, gradient: Floats) -> str | None:
-        return (
-            "the gradient is not finite" if not np.isfinite(gradient).all() else None if gradient.any() else CONVERGED
-        )
-
-
-class Lbfgs(Steered):
-    """SciPy's `minimize` keeps its memory to itself, so this joins its two parts and can be resumed exactly."""
-
-    defaults: ClassVar[Mapping[str, Any]] = {"epochs": 1000, "patience": 50}
-
-    def epoch(self, state: State, rng: Generator) -> str | None:
-        gradient, memory = self.start(state), state.memory
-        if reason := self.reason_not_to_step(gradient):
-            return reason
-        nothing = np.empty((0, len(gradient)))
-        steps, changes = memory.get("steps", nothing), memory.get("changes", nothing)
-        weights = self._search(state, self._direction(gradient, steps, changes)) if len(steps) else None
-        if weights is None:
-            steps = changes = nothing
-            steepest = gradient / np.abs(gradient).max()
-            weights = self._search(state, -steepest / np.linalg.norm(steepest))
-        if weights is None:
-            return CONVERGED
-        step = weights - state.weights
-        self.move(state, weights)
-        change = memory["gradient"] - gradient
-        if step @ change > 1e-12 * np.linalg.norm(step) * np.linalg.norm(change):
-            steps, changes = np.vstack([steps, step]), np.vstack([changes, change])
-        memory.update(steps=steps[-_REMEMBERED_STEPS:], changes=changes[-_REMEMBERED_STEPS:])
-        return None
-
-    def _direction(self, gradient: Floats, steps: Floats, changes: Floats) -> Floats:
-        # SciPy starts from the identity; scaling the changes makes that the latest curvature instead.
-        scale = (steps[-1] @ changes[-1]) / (changes[-1] @ changes[-1])
-        return np.asarray(-scale * optimize.LbfgsInvHessProduct(steps, scale * changes).matvec(gradient))
-
-    def _search(self, state: State, direction: Floats) -> Floats | None:
-        """A point along the direction with a lower loss: one that meets Wolfe's conditions, if it can be found."""
-        with warnings.catch_warnings(action="ignore"):
-            length, _, _, loss, *_ = optimize.line_search(
-                lambda weights: self.evaluate(state, weights)[0],
-                lambda weights: self.evaluate(state, weights)[1],
-                state.weights,
-                direction,
-                gfk=state.memory["gradient"],
-                old_fval=state.loss,
-            )
-        if length is not None and loss < state.loss:
-            return np.asarray(state.weights + length * direction)
-        for halvings in range(_HALVINGS):
-            weights = state.weights + direction * 0.5**halvings
-            if np.array_equal(weights, state.weights):
-                break
-            if self.problem.loss(weights) < state.loss and self.evaluate(state, weights)[0] < state.loss:
-                return weights
-        return None
+        if not np.isfinite(gradient).all():
+            return "the gradient was not finite"
+        return None if gradient.any() else CONVERGED
 
 
 class Newton(Steered):
@@ -101,6 +44,8 @@ class Newton(Steered):
     def epoch(self, state: State, rng: Generator) -> str | None:
         if reason := self.reason_not_to_step(self.start(state)):
             return reason
+
+        from scipy import optimize
 
         def stop_once_moved(weights: Floats) -> None:
             if not np.array_equal(weights, state.weights):
