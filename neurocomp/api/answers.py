@@ -11,20 +11,20 @@ from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Circuit, Role
 
 if TYPE_CHECKING:
+    from neurocomp.api.data import Intake
     from neurocomp.files.model.model import Model
-    from neurocomp.files.tables.table import Table
 
 
 class Answers:
     def __init__(
-        self, outputs: Mapping[str, Floats], fed: Mapping[str, Floats], reader: Circuit | Model, table: Table | None
+        self, outputs: Mapping[str, Floats], fed: Mapping[str, Floats], reader: Circuit | Model, intake: Intake | None
     ) -> None:
         self.outputs = outputs
         self.facts: dict[str, Any] = {}
         """Those that are known of classes, confidences, accuracy and rms_error."""
         self._reader, self._columns = reader, {}
         if not isinstance(reader, Circuit):
-            prediction = reader.interpret(outputs, table)._asdict()
+            prediction = reader.interpret(outputs, intake.table if intake else None)._asdict()
             self.outputs, self._columns = prediction.pop("outputs"), prediction.pop("columns")
             self.facts = {name: fact for name, fact in prediction.items() if fact is not None}
         elif reader.labels and reader.outputs[0] in outputs:

@@ -10,7 +10,7 @@ from typing import Any
 
 from neurocomp.api.loading import Loadable
 from neurocomp.api.sweeping.grid import Grid, Point, choices, hidden_sizes, named_machines, seeds_of
-from neurocomp.api.sweeping.job import Job, OnLayout
+from neurocomp.api.sweeping.job import Job, OnLayout, key_of
 from neurocomp.api.sweeping.outcome import Sweep
 from neurocomp.api.sweeping.progress import Progress
 from neurocomp.api.sweeping.subject import Subject
@@ -20,7 +20,6 @@ from neurocomp.files.model.arrays import table_for_training
 from neurocomp.files.model.model import Model
 from neurocomp.files.tables.matching import Names
 from neurocomp.hardware.machine import Machine
-from neurocomp.learn.methods import completed
 from neurocomp.learn.settings import Settings, flag
 from neurocomp.views.sweep.standings import COSTS
 
@@ -93,23 +92,29 @@ def sweep(
         raise OptionError("--cycles is for a sweep of runs, and this one trains. Add --job run.")
     if not trains and points[0].training:
         raise OptionError(f"{flag(next(iter(points[0].training)))} is for a sweep that trains, not for --job run.")
-    points = _with_one_method(points) if trains else points
 
-    table_options = {"target": target or targets, "ignore": ignore, "columns": columns}
+    table_options = {"target": target or targets, "ignore": ignore or [], "columns": dict(columns or {})}
     work = Job(trains, subject, table, table_options, cycles, engine, threads or 1)
-    keyed = list(zip(work.keys(points), points, strict=True))
-    work.rehearse(points[0], on_layout)
-    progress = Progress(keyed, output)
+    digest = work.digest()
+    points = work.rehearsed(points, on_layout)
+    progress = Progress([(key_of(digest, point), point) for point in points], output)
     name = first.name if first else os.path.basename(table.name if table else "")
-    try:
-        _work_through(work, progress, processes, scheduler, on_point, on_note)
-    finally:
+
+    def saved() -> Sweep:
         cost = against or _cost_for(points)
-        result = Sweep(name, JOBS[not trains], cost, progress.finished, len(points), progress.reused)
+        result = Sweep(name, "train" if trains else "run", cost, progress.finished, len(points), progress.reused)
         if progress.table and result.finished:
             result.to_csv(progress.table)
             result.plot(progress.table.with_suffix(".svg"))
-    return result
+        return result
+
+    try:
+        _work_through(work, progress, processes, scheduler, on_point, on_note)
+    except BaseException as interruption:
+        if progress.finished:
+            interruption.add_note(str(saved()))
+        raise
+    return saved()
 
 
 def _work_through(
@@ -135,14 +140,6 @@ def _work_through(
             progress.add(key, figures)
             if on_point:
                 on_point(done, total)
-
-
-def _with_one_method(points: list[Point]) -> list[Point]:
-    """The default method depends on the format. A comparison of formats needs one that suits them all."""
-    methods = {completed(Settings.of(**point.training), point.machine).method for point in points}
-    if len(methods) == 1:
-        return points
-    return [point._replace(training={"method": "backprop", **point.training}) for point in points]
 
 
 def _cost_for(points: list[Point]) -> str:

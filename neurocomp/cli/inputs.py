@@ -97,8 +97,8 @@ class Inputs:
         return self.values[source].shape != self.circuit.sources[source].shape
 
     def emulator(self, **changes: Any) -> Emulator:
-        chosen = {name: self._options.get(name) for name in ("cycles", "engine", "threads")}
-        return Emulator(self.circuit, self.machine, **chosen | {"wrt": self.wrt, "seed": self.seed} | changes)
+        chosen: dict[str, Any] = {name: self._options.get(name) for name in ("cycles", "engine", "threads")}
+        return Emulator(self.circuit, self.machine, **{**chosen, "wrt": self.wrt, "seed": self.seed, **changes})
 
     @cached_property
     def _loaded(self) -> tuple[Circuit, dict[str, Floats]]:

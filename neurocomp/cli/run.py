@@ -56,7 +56,7 @@ def execute(args: Namespace) -> int:
     result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
     result = replace(result, loss=None) if is_question else result
     shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
-    answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake and given.intake.table)
+    answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake)
     extras = hardware.Extras(args, given, result)
 
     def document() -> dict[str, Any]:

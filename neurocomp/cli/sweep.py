@@ -69,7 +69,7 @@ def execute(args: Namespace) -> int:
     varied: dict[str, list[Any]] = {}
     for key, words in args.vary:
         varied.setdefault(key.replace("-", "_"), []).extend(map(_value, _words(words)))
-    with _progress(args.output) as advance:
+    with _explaining_an_interruption(args), _progress_bar() as advance:
         result = sweep(
             args.circuit,
             given.table,
@@ -99,8 +99,22 @@ def execute(args: Namespace) -> int:
 
 
 @contextmanager
-def _progress(output: str | None) -> Iterator[Callable[[int, int], None]]:
-    """Shows a bar on a terminal and, if the sweep is cut short, says what has been kept."""
+def _explaining_an_interruption(args: Namespace) -> Iterator[None]:
+    """A sweep that is cut short leaves the table of its finished points as a note on the exception."""
+    try:
+        yield
+    except BaseException as interruption:
+        for finished in getattr(interruption, "__notes__", ()):
+            print(finished, file=sys.stderr if args.json else sys.stdout)
+            if args.output is None:
+                warn("With -o FOLDER, a sweep keeps its finished points and can go on from them.", label="")
+            else:
+                warn(f"The finished points are kept in {args.output}. The same command goes on from there.", label="")
+        raise
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -113,16 +127,10 @@ def _progress(output: str | None) -> Iterator[Callable[[int, int], None]]:
         bar.start()
 
     try:
-        try:
-            yield advance
-        finally:
-            if bar.live.is_started:
-                bar.stop()
-    except BaseException:
-        if done := int(bar.tasks[0].completed):
-            fate = f"kept in {output}: the same command goes on from there" if output else "lost: -o FOLDER keeps them"
-            warn(f"The finished points ({done:,}) are {fate}.", label="")
-        raise
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def _words(text: str) -> list[str]:

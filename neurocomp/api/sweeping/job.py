@@ -22,6 +22,7 @@ from neurocomp.engines.sizing.accuracy import trial
 from neurocomp.errors import NeurocompError
 from neurocomp.files.tables.layout import Layout
 from neurocomp.files.tables.table import Table
+from neurocomp.learn.settings import Settings
 
 Figures = dict[str, Any]
 OnLayout = Callable[[Layout], object] | None
@@ -30,6 +31,11 @@ DONE, FAILED = "done", "failed"
 
 def failure(reason: str) -> Figures:
     return {"status": FAILED, "reason": reason}
+
+
+def key_of(digest: str, point: Point) -> str:
+    """Names a point of the job with this digest, whatever grid it is part of."""
+    return str(joblib.hash((digest, point.seed, point.machine.to_dict(), point.constants, point.training)))
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,8 @@ class Job:
     engine: str | None
     threads: int
 
-    def keys(self, points: list[Point]) -> list[str]:
-        """For each point, a digest of all that its figures depend on. The engine and the threads change no bit."""
+    def digest(self) -> str:
+        """Of all in the job that the figures depend on. The engine and the threads change no bit."""
         columns = [
             (
                 column.header,
@@ -53,20 +59,26 @@ class Job:
             )
             for column in (self.table.columns if self.table else ())
         ]
-        shared = joblib.hash(
-            (version("neurocomp"), self.trains, self.subject, columns, self.table_options, self.cycles)
-        )
-        return [joblib.hash((shared, p.seed, p.machine.to_dict(), p.constants, p.training)) for p in points]
+        parts = (version("neurocomp"), self.trains, self.subject, columns, self.table_options, self.cycles)
+        return str(joblib.hash(parts))
 
-    def rehearse(self, point: Point, on_layout: OnLayout) -> None:
-        """Meets the faults in the input here and at once, rather than at every point."""
+    def rehearsed(self, points: list[Point], on_layout: OnLayout) -> list[Point]:
+        """Meets the faults in the input here and at once, rather than at every point, and settles the method.
+
+        The default method depends on the format, so all points take that of the narrowest, or they could not be compared.
+        """
+        point = min(points, key=lambda each: (each.machine.number_format.bits, each.machine.format.startswith("f")))
         if self.trains:
-            self._training(point._replace(training=point.training | {"epochs": 0, "folds": None}), on_layout)
-        elif self.subject:
-            circuit, values = self.subject.built(point.seed, point.constants)
-            Emulator(circuit, cycles=self.cycles, engine=self.engine)
-            if (intake := self._intake(circuit, values)) and intake.values and on_layout:
-                on_layout(intake.layout)
+            for each in points:
+                Settings.of(**each.training)
+            training = self._training(point._replace(training=point.training | {"epochs": 0, "folds": None}), on_layout)
+            return [each._replace(training={"method": training.settings.method, **each.training}) for each in points]
+        assert self.subject
+        circuit, values = self.subject.built(point.seed, point.constants)
+        Emulator(circuit, cycles=self.cycles, engine=self.engine)
+        if (intake := self._intake(circuit, values)) and intake.values and on_layout:
+            on_layout(intake.layout)
+        return points
 
     def __call__(self, point: Point) -> Figures:
         try:
@@ -79,9 +91,9 @@ class Job:
         return {"bits": point.machine.number_format.bits, **known}
 
     def _training(self, point: Point, on_layout: OnLayout = None) -> Training:
-        start = self.subject and self.subject.reader(self.subject.built(point.seed, point.constants)[0])
-        where = {"machine": point.machine, "engine": self.engine, "threads": self.threads, "seed": point.seed}
-        return train(start, self.table, on_layout=on_layout, **self.table_options, **where, **point.training)
+        start = self.subject.reader(self.subject.built(point.seed, point.constants)[0]) if self.subject else None
+        how: dict[str, Any] = {"engine": self.engine, "threads": self.threads, **self.table_options, **point.training}
+        return train(start, self.table, machine=point.machine, seed=point.seed, on_layout=on_layout, **how)
 
     def _trained(self, point: Point) -> Figures:
         training = self._training(point)
@@ -118,7 +130,7 @@ class Job:
         exact = point.machine.changed(format="float64")
         reference = result if exact == point.machine else Emulator(circuit, exact, **how).run(values)
         errors = trial(result, reference)
-        facts = Answers(result.outputs, values, self.subject.reader(circuit), intake and intake.table).facts
+        facts = Answers(result.outputs, values, self.subject.reader(circuit), intake).facts
         return {
             "parameters": sum(value.size for value in circuit.parameters.values()),
             "accuracy": facts.get("accuracy"),
@@ -136,4 +148,6 @@ class Job:
 
     def _intake(self, circuit: Circuit, given: Mapping[str, Any]) -> Intake | None:
         assert self.subject
-        return self.table and Intake(self.table, self.subject.reader(circuit), **self.table_options, given=given)
+        if self.table is None:
+            return None
+        return Intake(self.table, self.subject.reader(circuit), **self.table_options, given=given)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,9 +34,9 @@ class Sweep:
     @property
     def points(self) -> list[dict[str, Any]]:
         """Each point's choices, seed and figures, in the order of the grid. `pandas.DataFrame` takes it."""
-        on_front = [row.choices for row in self._standings.rows if row.pareto]
+        on_front = {repr(row.choices) for row in self._standings.rows if row.pareto}
         return [
-            {**point.choices, "seed": point.seed, **figures, "pareto": point.choices in on_front}
+            _joined(point.choices, {"seed": point.seed, **figures, "pareto": repr(point.choices) in on_front})
             for point, figures in self.finished
         ]
 
@@ -43,7 +44,7 @@ class Sweep:
     def summary(self) -> list[dict[str, Any]]:
         """For each combination of choices: the means over its seeds."""
         return [
-            {**row.choices, **row.means, "seeds": row.seeds, "deviation": row.deviation, "pareto": row.pareto}
+            _joined(row.choices, {**row.means, "seeds": row.seeds, "deviation": row.deviation, "pareto": row.pareto})
             for row in self._standings.rows
         ]
 
@@ -102,6 +103,11 @@ class Sweep:
         if len(lines) > _MOST_TROUBLES:
             lines[_MOST_TROUBLES:] = [f"... and {len(lines) - _MOST_TROUBLES:,} more"]
         return "\n".join(safe(line.rstrip()) for line in lines)
+
+
+def _joined(choices: Mapping[str, Any], figures: Figures) -> dict[str, Any]:
+    """A varied const may have the name of a figure, such as bits."""
+    return {f"const {key}" if key in figures else key: value for key, value in choices.items()} | figures
 
 
 def require_plot_suffix(path: str | os.PathLike[str]) -> None:

@@ -17,7 +17,7 @@ from neurocomp.api.sweeping.job import Figures, Job, failure
 from neurocomp.errors import OptionError
 
 Results = Generator[tuple[str, Figures], None, None]
-_SECONDS_TO_CONNECT = 10
+SECONDS_TO_CONNECT = 10
 _KILLS_WORKERS = "Its worker died each time, perhaps for want of memory."
 
 
@@ -69,7 +69,7 @@ def on_a_cluster(job: Job, points: Mapping[str, Point], address: str, on_note: C
         raise OptionError("--scheduler needs Dask. Install it with: pip install 'neurocomp[cluster]'") from None
     dask: Any = distributed
     try:
-        client = dask.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        client = dask.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise OptionError(f"Cannot reach a Dask scheduler at '{address}': {error}.") from None
     with client, warnings.catch_warnings():

@@ -38,7 +38,7 @@ class Rows:
         """NumPy's reader, for a table with one regular row to a line. Anything else is a ValueError."""
         outline, numeric = self._outline, set(self._outline.numeric)
         fields = np.dtype([(str(place), float if place in numeric else object) for place in range(outline.width)])
-        converters: dict[int, Callable[[str], object]] = {
+        converters: dict[int | str, Callable[[str], object]] = {
             p: sys.intern for p in range(outline.width) if p not in numeric
         }
         if self._number is not float:

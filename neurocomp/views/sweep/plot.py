@@ -7,11 +7,13 @@ import warnings
 from itertools import cycle
 from math import floor, isfinite, log10
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
+from matplotlib.transforms import Bbox
 
 from neurocomp.files.atomic import replacing
 from neurocomp.views.sweep.report import choice_text
@@ -26,7 +28,7 @@ _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}, ".png": {}}
 
 def write_plot(standings: Standings, title: str, path: str | os.PathLike[str]) -> None:
     """The same figures give the same file."""
-    style = {"svg.hashsalt": "neurocomp", "svg.fonttype": "none", "text.parse_math": False, "font.size": 10}
+    style: Any = {"svg.hashsalt": "neurocomp", "svg.fonttype": "none", "text.parse_math": False, "font.size": 10}
     with matplotlib.rc_context(style), warnings.catch_warnings(), replacing(path) as draft:
         warnings.filterwarnings("ignore", "Glyph")
         suffix = Path(path).suffix.lower()
@@ -38,7 +40,7 @@ def _figure(standings: Standings, title: str) -> Figure:
     rows = [row for row in standings.rows if isfinite(row.means[quality])]
     figure = Figure((8, 5), layout="constrained")
     axes = figure.add_subplot(xlabel=COSTS[cost], ylabel=QUALITIES[quality])
-    axes.set_title(safe(title), loc="left", fontsize=11)
+    axes.set_title(safe(title), loc="left", fontsize=11, wrap=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8e8e8")
     axes.set_axisbelow(True)
@@ -49,7 +51,10 @@ def _figure(standings: Standings, title: str) -> Figure:
     axes.step(costs, qualities, where="post", color="#999999", linewidth=1.2, label="Pareto front")
     _scale(axes, standings, rows)
     _series(axes, standings, rows)
-    figure.legend(loc="outside right upper", frameon=False)
+    if quality == "accuracy":
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, min(high, 1 + (1 - low) / 20))
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
     figure.draw_without_rendering()
     _name(axes, standings, rows if len(rows) <= _MOST_LABELS else front[:_MOST_LABELS])
     return figure
@@ -61,10 +66,10 @@ def _series(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
     series: dict[str, list[Standing]] = {}
     key = next(iter(standings.varied), "format")
     for row in rows:
-        series.setdefault(_label(row, [key]) if _has_few_values(standings, key) else "points", []).append(row)
+        series.setdefault(_label(row, [key]) if _deserves_colours(standings, key) else "", []).append(row)
     for (label, members), colour, marker in zip(series.items(), cycle(_COLOURS), cycle(_MARKERS)):
         # The space keeps matplotlib from hiding a label that begins with an underscore.
-        axes.plot([], [], marker, color=colour, label=f" {label}")
+        axes.plot([], [], marker, color=colour, label=label and f" {label}")
         for row in members:
             spread = row.deviation if axes.get_yscale() == "linear" else None
             fill = colour if row.pareto else "white"
@@ -73,8 +78,8 @@ def _series(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
             )
 
 
-def _has_few_values(standings: Standings, key: str) -> bool:
-    return len({repr(row.choices[key]) for row in standings.rows}) <= len(_COLOURS)
+def _deserves_colours(standings: Standings, key: str) -> bool:
+    return len(standings.varied) > 1 and len({repr(row.choices[key]) for row in standings.rows}) <= len(_COLOURS)
 
 
 def _scale(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
@@ -90,10 +95,9 @@ def _scale(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     elif _is_wide(qualities) and min(qualities) >= 0:
         # Float64 is exact by definition, so the axis needs a place for 0.
-        smallest = min(value for value in qualities if value)
-        axes.set_yscale("log") if min(qualities) else axes.set_yscale(
-            "symlog", linthresh=10.0 ** floor(log10(smallest))
-        )
+        smallest = 10.0 ** floor(log10(min(value for value in qualities if value)))
+        scale: dict[str, Any] = {"value": "log"} if min(qualities) else {"value": "symlog", "linthresh": smallest}
+        axes.set_yscale(**scale)
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
 
@@ -105,7 +109,7 @@ def _is_wide(values: list[float]) -> bool:
 
 def _name(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
     """Writes each row's choices beside it, the front first, wherever they cover no other name."""
-    taken = []
+    taken: list[Bbox] = []
     for row in sorted(rows, key=lambda row: not row.pareto):
         place = (row.means[standings.cost], row.means[standings.quality])
         colour = "#222222" if row.pareto else "#777777"
