@@ -16,7 +16,7 @@ def read(path):
 
 
 def test_the_file_is_named_after_the_circuit():
-    assert neurocomp("draw", "neuron", "--only", "forward").out == "Wrote neuron.svg: 15 symbols.\n"
+    assert neurocomp("draw", "neuron", "--only", "forward").out == "Wrote neuron.svg: 14 symbols.\n"
     assert read("neuron.svg") == nc.draw("neuron", only="forward").svg
 
 

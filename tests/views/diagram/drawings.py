@@ -42,8 +42,8 @@ def parts(picture):
     return {g.find(f"{SVG}title").text: [text.text for text in g.iter(f"{SVG}text")] for g in groups(picture, "part")}
 
 
-def words(picture):
-    return [text.text for text in ElementTree.fromstring(picture.svg).iter(f"{SVG}text")]
+def words(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
 
 
 def clutter(picture):

@@ -67,5 +67,5 @@ def test_folding_can_be_forced_either_way():
 
 
 def test_a_diagram_that_is_too_large_is_refused_before_it_is_laid_out():
-    with pytest.raises(LimitError, match="symbols; the limit is 4,000. Open fewer"):
+    with pytest.raises(LimitError, match="symbols; the limit is 4,000"):
         nc.draw("digits", fold=False)

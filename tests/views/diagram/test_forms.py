@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from io import BytesIO
@@ -35,7 +34,7 @@ def test_png_and_pdf_show_the_same_picture(tmp_path):
 def test_names_stay_text_in_svg():
     picture = nc.draw(oddly_named(), cycles="forward")
     assert {name: [name] for name in ODD_NAMES}.items() <= parts(picture).items()
-    assert words(picture)[0] == "</title><b>$name"
+    assert words(picture.svg)[0] == "</title><b>$name"
 
 
 def test_names_stay_text_in_pdf(tmp_path):
@@ -46,8 +45,7 @@ def test_names_stay_text_in_pdf(tmp_path):
 
 def test_names_stay_text_when_graphviz_lays_out_the_dot():
     graph = needs.package("pygraphviz").AGraph(string=nc.draw(oddly_named()).dot)
-    objects = json.loads(graph.draw(format="json", prog="dot"))["objects"]
-    assert set(ODD_NAMES) <= {step.get("text") for each in objects for step in each.get("_ldraw_", [])}
+    assert set(ODD_NAMES) <= set(words(graph.draw(format="svg", prog="dot")))
 
 
 def test_dot_has_the_automata_and_wires():
@@ -61,7 +59,7 @@ def test_dot_has_the_automata_and_wires():
 def test_control_characters_are_spelled_out():
     b = nc.Builder("a\x00")
     b.output("y\n", b.sin(b.input("x\x1b", value=1)))
-    assert {"a\\x00", "y\\n", "x\\x1b"} <= set(words(nc.draw(b.build(), feeding="y\n")))
+    assert {"a\\x00", "y\\n", "x\\x1b"} <= set(words(nc.draw(b.build(), feeding="y\n").svg))
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
@@ -73,4 +71,4 @@ def test_an_unknown_suffix_is_refused(tmp_path):
 def test_the_picture_in_the_readme_is_up_to_date():
     kept = Path(__file__).parents[3] / "docs" / "images" / "textbook.svg"
     drawn = nc.draw("textbook", cycles="backward", values=True)
-    assert words(drawn) == words(type("Kept", (), {"svg": kept.read_text(encoding="utf-8")})), "run: make pictures"
+    assert words(drawn.svg) == words(kept.read_bytes()), "run: make pictures"

@@ -99,8 +99,8 @@ def test_a_row_of_a_page_and_the_rounded_constants_are_shown():
     [({}, "∂H₂/∂b"), ({"values": {"x": np.eye(2), "t": [0, 1]}}, "∂H₂/∂b"), ({"along": {"b": 1}}, "∂(g·v)/∂b")],
 )
 def test_back_back_is_named_after_what_it_is_fed(options, caption):
-    assert caption in words(nc.draw("neuron", **options))
-    assert caption in words(nc.draw("neuron", **{"values": True} | options))
+    assert caption in words(nc.draw("neuron", **options).svg)
+    assert caption in words(nc.draw("neuron", **{"values": True} | options).svg)
 
 
 def marked(picture, role):
@@ -133,7 +133,7 @@ def test_only_what_feeds_one_wire():
     products = {f"s1.mul[1, {n}]" for n in range(3)}
     sources = {name.format(n) for name in ("x[{}]", "x.branch[{}]", "w1[1, {}]") for n in range(3)}
     assert set(parts(nc.draw("textbook", feeding="s1[1]"))) == {"s1[1]"} | products | sources
-    gradient = words(nc.draw("textbook", feeding="grad(w3[0])"))
+    gradient = words(nc.draw("textbook", feeding="grad(w3[0])").svg)
     assert [word for word in gradient if word.startswith("∂E/∂w")] == ["∂E/∂w3[0]"]
 
 

@@ -55,17 +55,7 @@ def test_what_is_shown_at_sampled_ticks_equals_the_trace(opened, circuit, values
 def test_the_inspector_gives_the_traces_operands_and_results_exactly(opened):
     trace, page = Trace("textbook"), opened(nc.view("textbook").html)
     page.press("End")
-    for name in (
-        "s1[1]",
-        "y2[0]",
-        "E.sum",
-        "back(s2.mul).left[0, 1]",
-        "back(y1.branch)[0]",
-        "back2(y).sum",
-        "back2(y)",
-    ):
-        if name not in trace.numbers:
-            continue
+    for name in ("s1[1]", "y2[0]", "E.sum", "back(s2.mul).left[0, 1]", "back(y1.branch)[0]", "back2(slope(y))"):
         page.find(name)
         firing = trace.rows[0][trace.numbers[name]]
         assert list(map(float, page.texts(".operand"))) == list(firing.operands)
@@ -74,7 +64,7 @@ def test_the_inspector_gives_the_traces_operands_and_results_exactly(opened):
 
 def test_selecting_shows_the_source_line_and_the_dual_partner(opened):
     page = opened(nc.view("textbook", cycles="backward").html)
-    page.click("g.part:has(> title:text-is('s1[0]')) .body")
+    page.click("g.part:has(> title:text-is('s1[0]')) .body", position={"x": 4, "y": 12})
     assert page.texts("#inspector h2") == ["s1[0]"]
     assert page.texts("#inspector .code span") == ["8", "s1 = w1 @ x"]
     assert page.texts("#result") == ["not yet"]
