@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,13 @@ from neurocomp.language.program import Program
 Loadable = str | os.PathLike[str] | Circuit
 Settings = Mapping[str, ArrayLike]
 
+_NOT_CIRCUITS = {
+    **dict.fromkeys((".csv", ".tsv", ".xlsx"), "A table goes after --data."),
+    **dict.fromkeys((".pt", ".pth", ".pkl", ".joblib", ".h5", ".keras"), "Export the network to ONNX first."),
+    ".npz": "Weights go after --weights.",
+    ".toml": "A machine goes after --machine.",
+}
+
 
 class Example(NamedTuple):
     name: str
@@ -28,17 +35,19 @@ def parse(text: str, *, seed: int = 0, constants: Settings | None = None, name: 
     """The circuit that `text` describes. `seed` picks the values drawn with ``~``; `constants` overrides ``const``s."""
     if not isinstance(text, str):
         raise OptionError(f"parse takes the text of a circuit, not {type(text).__name__}. For a file, use nc.load.")
-    return Program(Document(text)).build(name, _checked(seed), constants or {})
+    return Program(Document(text)).build(name, _checked_seed(seed), _checked_settings(constants))
 
 
 def load(source: Loadable, *, seed: int = 0, constants: Settings | None = None, loss: str | None = None) -> Circuit:
     """The circuit in a ``.circuit`` file, an ``.onnx`` file or a model folder, or the shipped example of this name.
 
-    `seed` and `constants` are as in `parse`. `loss` ("squared" or "cross-entropy") attaches a target and a loss to a
-    circuit that has none.
+    `seed` and `constants` are as in `parse`. For an ONNX network, `constants` fixes free sizes and inputs of whole
+    numbers, and `loss` ("squared" or "cross-entropy") attaches a target and a loss.
     """
-    circuit, rest = load_with(source, constants or {}, seed=seed, loss=loss)
+    circuit, rest = load_with(source, _checked_settings(constants), seed=seed, loss=loss)
     for name in rest:
+        if name in circuit.constants:
+            raise OptionError(f"This circuit is already built, so its const '{name}' cannot change.")
         raise OptionError(f"The circuit has no const '{name}'.{suggestion(name, circuit.constants)}")
     return circuit
 
@@ -47,23 +56,24 @@ def load_with(
     source: Loadable, settings: Settings, *, seed: int = 0, loss: str | None = None
 ) -> tuple[Circuit, dict[str, ArrayLike]]:
     """Like `load`, for settings of which only some name constants. The others are handed back."""
-    path = None if isinstance(source, Circuit) else _find(source)
-    if path and path.suffix.lower() == ".onnx" and not path.is_dir():
-        from neurocomp.files.onnx.reading import read_onnx
-
-        circuit = read_onnx(path, settings, loss)
-    elif loss is not None:
-        raise OptionError("A loss can be attached only to an ONNX network. In a circuit file, write: loss E = ...")
-    elif path is None:
-        return cast(Circuit, source), dict(settings)
-    elif path.is_dir():
+    found = source if isinstance(source, Circuit) else _find(source)
+    is_onnx = isinstance(found, Path) and found.suffix.lower() == ".onnx" and not found.is_dir()
+    if loss is not None and not is_onnx:
+        raise OptionError("A loss can be attached only to an ONNX file. In a circuit file, write: loss E = ...")
+    if isinstance(found, Circuit):
+        return found, dict(settings)
+    if found.is_dir():
         from neurocomp.files.model.folder import read_model
 
-        return read_model(path).circuit, dict(settings)
+        return read_model(found).circuit, dict(settings)
+    if is_onnx:
+        from neurocomp.files.onnx.reading import read_onnx
+
+        circuit = read_onnx(found, settings, loss)
     else:
-        program = Program(Document.read(path))
+        program = Program(Document.read(found))
         constants = {name: value for name, value in settings.items() if name in program.constant_names}
-        circuit = program.build(path.stem, _checked(seed), constants)
+        circuit = program.build(found.stem, _checked_seed(seed), constants)
     return circuit, {name: value for name, value in settings.items() if name not in circuit.constants}
 
 
@@ -81,16 +91,35 @@ def _find(source: object) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise OptionError(f"load takes a path or the name of an example, not {type(source).__name__}.")
     text, shipped = os.fspath(source), _example_paths()
-    if text in shipped and not os.path.isfile(text):
+    if text in shipped and not _is_users_own(text):
         return shipped[text]
+    if fix := _NOT_CIRCUITS.get(Path(text).suffix.lower()):
+        raise DataError(f"'{text}' is not a circuit. {fix}")
     if os.path.exists(text):
         return Path(text)
     if "\n" in text:
         raise DataError("This looks like the text of a circuit, not the name of a file. Use nc.parse.")
-    raise DataError(f"There is no file or example named '{text}'.{suggestion(text, shipped)}")
+    own = [text + suffix for suffix in (".circuit", ".onnx") if os.path.exists(text + suffix)]
+    fix = f" Did you mean '{own[0]}'?" if own else suggestion(text, shipped)
+    raise DataError(f"There is no file or example named '{text}'.{fix}")
 
 
-def _checked(seed: object) -> int:
+def _is_users_own(name: str) -> bool:
+    """A file or a model folder hides the example of its name; a folder of anything else does not."""
+    if not os.path.isdir(name):
+        return os.path.exists(name)
+    from neurocomp.files.model.folder import is_model_folder
+
+    return is_model_folder(name)
+
+
+def _checked_seed(seed: object) -> int:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise OptionError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
     return int(seed)
+
+
+def _checked_settings(settings: Settings | None) -> Settings:
+    if not isinstance(settings, Mapping | None):
+        raise OptionError(f"The constants must be a mapping, such as {{'n': 3}}, not {type(settings).__name__}.")
+    return settings or {}

@@ -7,8 +7,7 @@ from neurocomp.circuit.builder import Builder
 from neurocomp.circuit.converters import BUILT_IN, Converter, define
 from neurocomp.circuit.terms import Term
 from neurocomp.errors import CircuitError, suggestion
-from neurocomp.language.document import Document
-from neurocomp.language.expressions import Evaluator
+from neurocomp.language.expressions import Evaluator, at
 from neurocomp.language.tree import Definition, Statement, start_of
 from neurocomp.language.values import Value
 
@@ -16,20 +15,18 @@ from neurocomp.language.values import Value
 class Converters(Mapping[str, Converter]):
     """A declared derivative holds for every use of its converter, even one that is written above it."""
 
-    def __init__(
-        self, document: Document, builder: Builder, statements: Sequence[Statement], names: Mapping[str, Value]
-    ) -> None:
+    def __init__(self, builder: Builder, statements: Sequence[Statement], names: Mapping[str, Value]) -> None:
         self._names = names
         self._known = dict(BUILT_IN)
         # Derivatives call converters as they are so far, so that one may use its own converter.
-        self._plain = Evaluator(document, builder, self._known)
-        self.evaluator = Evaluator(document, builder, self)
+        self._plain = Evaluator(builder, self._known)
+        self.evaluator = Evaluator(builder, self)
         self._waiting: dict[str, Definition] = {}
         self._undefined: set[str] = set()
         self._used: set[str] = set()
         for each in statements:
             if isinstance(each, Definition):
-                with self._plain.at(each.position):
+                with at(each.position):
                     self._announce(each)
 
     def __contains__(self, name: object) -> bool:
@@ -60,6 +57,8 @@ class Converters(Mapping[str, Converter]):
             raise CircuitError(f"The built-in '{name}' is used above. Use another name, or move this line up.")
         if len(statement.values) > 1:
             raise CircuitError("A converter gives one number. Write a decimal with a point (0.5).")
+        if name not in self._known and any((step.op, step.text) == ("call", name) for step in statement.values[0]):
+            raise CircuitError(f"A converter cannot call itself. Repeat '{name}' in a loop.")
         formula = self._function(statement, self.evaluator)
         self._known[name] = define(
             name, lambda *terms: self._plain.values.term(formula(*terms)), arity=len(statement.arguments)
@@ -79,7 +78,7 @@ class Converters(Mapping[str, Converter]):
         if (statement := self._waiting.pop(name, None)) is None:
             return
         converter = self._known[name]
-        with self._plain.at(statement.position):
+        with at(statement.position):
             if len(statement.arguments) != converter.arity:
                 raise CircuitError(f"The derivative of '{name}' must take as many arguments as it: {converter.arity}.")
             formula = self._function(statement, self._plain)
@@ -94,7 +93,7 @@ class Converters(Mapping[str, Converter]):
         arguments: list[str] = []
         for argument in statement.arguments:
             if argument[-1].op != "name" or argument[-1].text in arguments:
-                with evaluator.at(start_of(argument)):
+                with at(start_of(argument)):
                     raise CircuitError("Each argument must be a name of its own, as in f(a, b).")
             arguments.append(argument[-1].text)
 

@@ -11,8 +11,8 @@ from neurocomp.circuit.builder import Builder
 from neurocomp.circuit.converters import BUILT_IN, Converter
 from neurocomp.circuit.signal import Signal
 from neurocomp.circuit.terms import Term, exactly
-from neurocomp.errors import CircuitError, NeurocompError, suggestion
-from neurocomp.language.document import Document
+from neurocomp.errors import CircuitError, NeurocompError
+from neurocomp.language import hints
 from neurocomp.language.functions import Functions
 from neurocomp.language.tree import Expression, Step, fold
 from neurocomp.language.values import Keyword, Value, Values, finite
@@ -29,50 +29,38 @@ _OPERATORS: dict[str, Callable[..., Value]] = {
     "negate": operator.neg,
 }
 _PRIMITIVES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "negate": "negate"}
-_OTHER_WORDS = {
-    "ln": "log(x)",
-    "arctan": "atan(x)",
-    "tan": "sin(x) / cos(x)",
-    "maximum": "max(a, b)",
-    "minimum": "min(a, b)",
-    "dot": "a @ b",
-    "matmul": "a @ b",
-    "pow": "a ** b",
-    "square": "x ** 2",
-    "transpose": "x.T",
-    "range": "arange(n) outside the head of a loop",
-    "uniform": "it in a declaration, after ~",
-    "normal": "it in a declaration, after ~",
-}
 
 
 class Located(Exception):
-    """Carries an error that already names its place past the handlers that would name one."""
+    """Carries an error and its position past the handlers that would give it a vaguer one."""
+
+    def __init__(self, error: NeurocompError, position: int) -> None:
+        self.error, self.position = error, position
+
+
+@contextmanager
+def at(position: int) -> Iterator[None]:
+    """An error in this block is about this place, unless it has found a closer one."""
+    try:
+        yield
+    except NeurocompError as error:
+        raise Located(error, position) from None
 
 
 class Evaluator:
     """Works out expressions with a builder. Errors leave it as `Located`."""
 
-    def __init__(self, document: Document, builder: Builder, converters: Mapping[str, Converter]) -> None:
-        self._document = document
+    def __init__(self, builder: Builder, converters: Mapping[str, Converter]) -> None:
         self.values = Values(builder)
         self._functions = Functions(builder, self.values)
         self._converters = converters
-
-    @contextmanager
-    def at(self, position: int) -> Iterator[None]:
-        """An error in this block is about this place, unless it has found a closer one."""
-        try:
-            yield
-        except NeurocompError as error:
-            raise Located(self._document.locate(error, position)) from None
 
     def evaluate(self, expression: Expression, names: Mapping[str, Value]) -> Value:
         def apply(step: Step, operands: list[Value]) -> Value:
             try:
                 return self._named(step.text, names) if step.op == "name" else self._apply(step, operands, names)
             except NeurocompError as error:
-                raise Located(self._document.locate(error, step.position)) from None
+                raise Located(error, step.position) from None
 
         return fold(expression, apply)
 
@@ -128,15 +116,15 @@ class Evaluator:
         if name in self._converters:
             if any(isinstance(argument, Keyword) for argument in arguments):
                 raise CircuitError(f"'{name}' works element by element, and takes no named argument.")
+            if name in ("max", "min") and len(arguments) != 2:
+                raise CircuitError(f"'{name}' compares two values, element by element: {name}(a, {name}(b, c))")
             in_converter = any(isinstance(argument, Term) for argument in arguments)
             return self._converters[name](*map(self.values.term if in_converter else self.values.signal, arguments))
         if name in self._functions.table:
             return self._functions.call(name, arguments)
         if name in names:
             raise CircuitError(f"'{name}' is a value, not a function. Index it as {name}[...], or multiply with *.")
-        fix = f" Use {_OTHER_WORDS[name]}." if name in _OTHER_WORDS else ""
-        fix = fix or suggestion(name.lower(), [*self._converters, *self._functions.table])
-        raise CircuitError(f"There is no function '{name}'.{fix}")
+        raise CircuitError(hints.for_function(name, [*self._converters, *self._functions.table]))
 
     def _named(self, name: str, names: Mapping[str, Value]) -> Value:
         if name in names:
@@ -145,18 +133,17 @@ class Evaluator:
             return 4 * BUILT_IN["atan"](self.values.signal(1.0))
         if name in self._converters or name in self._functions.table:
             raise CircuitError(f"'{name}' is a function. Give it its argument: {name}(...)")
-        if name in ("np", "numpy", "math", "torch"):
-            raise CircuitError(f"Functions need no '{name}.' before them.")
-        if name[-1] in "²³":
-            raise CircuitError(f"Write a power as {name[:-1]}**{'²³'.index(name[-1]) + 2}.")
-        same_letters = [known for known in names if known.lower() == name.lower()]
-        fix = f" Did you mean '{same_letters[0]}'?" if same_letters else suggestion(name, names)
-        fix = fix if "?" in fix else f" Declare it (input {name}, param {name} = 0) or assign it on an earlier line."
-        raise CircuitError(f"'{name}' has no value here.{fix}")
+        raise CircuitError(hints.for_name(name, names))
 
 
 def indexed(signal: Signal, index: tuple[Value, ...]) -> Signal:
     """NumPy's indexing, refused beforehand if the result would be too large."""
+    for axis, (part, size) in enumerate(zip(index, signal.shape, strict=False)):
+        if not isinstance(part, int | slice):
+            break
+        if isinstance(part, int) and not -size <= part < size:
+            where = f"Axis {axis} of the shape {list(signal.shape)}" if signal.ndim > 1 else "This array"
+            raise CircuitError(f"The index {part} is out of range. {where} has {size} elements, counted from 0.")
     if any(isinstance(part, np.ndarray) for part in index):
         # Elements of no bytes give the result's shape without taking its memory.
         require_fitting(Signal(signal.assembly, np.empty(signal.shape, np.dtype([])))[index].shape)

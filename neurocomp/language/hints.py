@@ -1,13 +1,42 @@
-"""What probably went wrong where the parser stopped, and how to put it right."""
+"""What probably went wrong in a file, and how to put it right."""
 
+import re
 from collections.abc import Collection
 
 from lark import Token
 
+from neurocomp.circuit.converters import BUILT_IN
+from neurocomp.errors import suggestion
 from neurocomp.language.document import Document
 
 _BRANCHING = "A circuit cannot compare or branch; use step, max or min."
+_LOOP = "Write a loop as: for k in range(n) { ... }"
+_POWER = "Write a power as x**2."
+_FIRST_WORDS = {
+    **dict.fromkeys(("if", "else", "elif"), _BRANCHING),
+    **dict.fromkeys(("def", "function", "lambda"), "Define a function as: converter f(s) = ..."),
+    **dict.fromkeys(("import", "from"), "A circuit file imports nothing; its functions are built in."),
+    "return": "Mark a result as: output y = ...",
+    "while": _LOOP,
+}
+_OTHER_FUNCTIONS = {
+    "ln": "log(x)",
+    "arctan": "atan(x)",
+    "tan": "sin(x) / cos(x)",
+    "th": "tanh(x)",
+    "maximum": "max(a, b)",
+    "minimum": "min(a, b)",
+    "dot": "a @ b",
+    "matmul": "a @ b",
+    "pow": "a ** b",
+    "square": "x ** 2",
+    "transpose": "x.T",
+    "range": "arange(n) outside the head of a loop",
+    "uniform": "~ in place of =, in a declaration: param w[3] ~ uniform(-1, 1)",
+    "normal": "~ in place of =, in a declaration: param w[3] ~ normal(0, 1)",
+}
 _CHARACTERS = {
+    "√": "Write a square root as sqrt(x).",
     **dict.fromkeys("<>!?&", _BRANCHING),
     **dict.fromkeys("\0\ufffd", "This is not UTF-8 text. Save the file as plain text in UTF-8."),
     **dict.fromkeys('"“”‘’`', "A circuit holds no quoted text. A comment begins with #."),
@@ -19,8 +48,36 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _VALUE_STARTS = ("NAME", "NUMBER", "NUMBERS", "ROUND")
 
 
+def for_name(name: str, known: Collection[str]) -> str:
+    if name in ("np", "numpy", "math", "torch"):
+        return f"Functions and pi need no '{name}.' before them."
+    if name[-1] in "²³":
+        return _POWER
+    if "." in name:
+        fix = " Earlier values are numbered only in options and reports. To use one, give it a name of its own."
+    elif same_letters := [each for each in known if each.lower() == name.lower()]:
+        fix = f" Did you mean '{same_letters[0]}'?" + " For a power of e, write exp(x)." * (name == "e")
+    elif name == "e":
+        fix = " For a power of e, write exp(x)."
+    elif "?" not in (fix := suggestion(name, known)):
+        fix = f" Declare it (input {name}, param {name} = 0) or assign it on an earlier line."
+    return f"'{name}' has no value here.{fix}"
+
+
+def for_function(name: str, known: Collection[str]) -> str:
+    fix = f" Use {_OTHER_FUNCTIONS[name]}." if name in _OTHER_FUNCTIONS else suggestion(name.lower(), known)
+    if fix.startswith(" Choose"):
+        fix = f" Define it above: converter {name}(s) = ..."
+    return f"There is no function '{name}'.{fix}"
+
+
+def for_first_word(word: str) -> str:
+    """For a line that begins as it would in another language; with its leading space."""
+    return f" {_FIRST_WORDS[word]}" if word in _FIRST_WORDS else ""
+
+
 def for_character(character: str) -> str:
-    shown = f"'{character}'" if character.isprintable() and character != "\ufffd" else f"U+{ord(character):04X}"
+    shown = repr(character) if character.isprintable() and character != "\ufffd" else f"U+{ord(character):04X}"
     return f"Unexpected character {shown}. {_CHARACTERS.get(character, 'Remove it, or put it in a comment after #.')}"
 
 
@@ -42,7 +99,10 @@ def for_token(
     elif token in CLOSERS.values():
         return f"This '{token}' closes nothing. Remove it.", position
     what = "end of the line" if token in ("", "\n") else f"'{token[:20]}'"
-    return f"Unexpected {what}. {_fix(token, previous, bracket, expected)}", position
+    line = document.text[document.text.rfind("\n", 0, position) + 1 : position]
+    first_word = next(iter(re.findall(r"\w+", line[:80])), "")
+    fix = _FIRST_WORDS.get(first_word) or _FIRST_WORDS.get(token) or _fix(token, previous, bracket, expected, line)
+    return f"Unexpected {what}. {fix}", position
 
 
 def _runs_on(token: Token, bracket: Token) -> bool:
@@ -50,7 +110,8 @@ def _runs_on(token: Token, bracket: Token) -> bool:
     return bracket != "{" and token.line != bracket.line and token.type in ("EQUALS", "UPDATE", "TILDE")
 
 
-def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collection[str]) -> str:
+def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collection[str], line: str) -> str:
+    """`line` is what comes before the token on its line."""
     in_brackets = bracket is not None and bracket != "{"
     if token == "=" and previous == "=":
         return _BRANCHING
@@ -58,8 +119,18 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         return "A comment begins with #."
     if previous.type == "_END" and token.type in ("TIMES", "POWER"):
         return "A line continues only inside brackets, so put the whole expression in ( )."
-    if "IN" in expected or previous.type == "FOR" or (token in (":", "{") and not in_brackets):
-        return "Write a loop as: for k in range(n) { ... }"
+    if "IN" in expected or previous.type == "FOR" or (token == ":" and line.lstrip().startswith("for ")):
+        return _LOOP
+    if token == "(" and line.endswith(f".{previous}"):
+        return f"Write a function on its own, with nothing before it: {previous}(x)"
+    if token == "[" and previous == "]":
+        return "Put all the sizes in one pair of brackets: [2, 3]"
+    if token.startswith(("²", "³")):
+        return _POWER
+    if token.startswith("_") and previous.type == "NUMBER":
+        return "Write a number without _."
+    if token == "{":
+        return "Only a loop has { }. Group with ( ), and write a list in [ ]."
     if set(expected) <= {"_END", "LBRACE"} and "LBRACE" in expected:
         return "Put the body of the loop in { }."
     if token.type in ("FOR", "IN"):
@@ -76,6 +147,8 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         wrap = " A line continues only inside brackets." if token in ("", "\n") else ""
         return f"A value is missing after '{previous}'.{wrap}"
     if token.type in _VALUE_STARTS:
+        if previous in BUILT_IN:
+            return f"A function's argument goes in brackets: {previous}(x)"
         return f"Is {'a comma or ' if in_brackets else ''}an operator, such as * or =, missing before it?"
     if token == "=":
         return "A line has one =, with a name before it: y = ..."

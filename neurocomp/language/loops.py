@@ -40,6 +40,11 @@ class Unrolling:
         self._repeats.append(self._repeats[-1] * len(over))
         self._blocks.append(self._unrolled(loop, over))
 
+    def step(self) -> str:
+        """Where the running loops have got to: ``i = 0, k = 2``."""
+        counters = [(name, self._names[name]) for name in list(self.loops)[-3:]]
+        return ", ".join(f"{name} = {count:.0f}" for name, count in counters if isinstance(count, float))
+
     def count_named(self, signal: Signal) -> None:
         """Every value that a name has had is kept, which takes memory even where it takes no automata."""
         self._named_values += signal.size

@@ -15,7 +15,7 @@ from neurocomp.errors import CircuitError, NeurocompError, OptionError, suggesti
 from neurocomp.language import draws
 from neurocomp.language.definitions import Converters
 from neurocomp.language.document import Document
-from neurocomp.language.expressions import Located, indexed
+from neurocomp.language.expressions import Located, at, indexed
 from neurocomp.language.loops import Unrolling
 from neurocomp.language.reductions import DECLARATIONS
 from neurocomp.language.syntax import parse_statements
@@ -50,7 +50,7 @@ class Program:
         try:
             return _Interpreter(self, name, seed, constants).run()
         except Located as located:
-            raise located.args[0] from None
+            raise self.document.locate(located.error, located.position) from None
 
 
 class _Interpreter:
@@ -62,7 +62,7 @@ class _Interpreter:
         self._constants: dict[str, Floats] = {}
         self._edited: dict[str, Signal] = {}
         """Arrays whose elements are being assigned in place, which the builder has yet to be told of."""
-        self._converters = Converters(self._document, self._builder, program.statements, self._names)
+        self._converters = Converters(self._builder, program.statements, self._names)
         self._evaluator = self._converters.evaluator
         self._values = self._evaluator.values
         self._unrolling = Unrolling(program.statements, self._names, self._builder.signal(0).assembly.draft)
@@ -71,11 +71,15 @@ class _Interpreter:
         try:
             for statement in self._unrolling:
                 self._builder.at_line(self._document.line_of(statement.position))
-                with self._evaluator.at(statement.position):
+                with at(statement.position):
                     self._execute(statement)
         except NeurocompError as error:
-            raise self._document.locate(error, self._unrolling.loops.popitem()[1].position) from None
-        with self._evaluator.at(len(self._document.text.rstrip())):
+            raise Located(error, self._unrolling.loops.popitem()[1].position) from None
+        except Located as located:
+            if step := self._unrolling.step():
+                located.error = type(located.error)(f"{located.error} (Here {step}.)")
+            raise
+        with at(len(self._document.text.rstrip())):
             for name in list(self._edited):
                 self._end_editing(name)
             return replace(self._builder.build(), text=self._document.text, constants=self._constants)
@@ -108,7 +112,7 @@ class _Interpreter:
         if loop.name in self._names:
             raise CircuitError(f"The name '{loop.name}' is already in use. Give the loop another.")
         over: range | Signal
-        with self._evaluator.at((last := loop.over[-1]).position):
+        with at((last := loop.over[-1]).position):
             if (last.op, last.text) == ("call", "range"):
                 parts = operands(loop.over)
                 if not 1 <= len(parts) <= 3 or any(part[-1].op == "keyword" for part in parts):
@@ -146,7 +150,9 @@ class _Interpreter:
             return None
         shape = []
         for expression in statement.shape:
-            with self._evaluator.at(start_of(expression)):
+            with at(start_of(expression)):
+                if (size := expression[-1]).op == "name" and size.text not in self._names:
+                    raise CircuitError(f"'{size.text}' has no value here. Give it one above: const {size.text} = 3")
                 shape.append(self._values.whole(self._evaluate(expression), "A size"))
                 if shape[-1] < 1:
                     raise CircuitError(f"A size must be at least 1, not {shape[-1]}.")
@@ -162,7 +168,7 @@ class _Interpreter:
     def _starting_value(self, statement: Declaration, shape: Shape | None) -> Floats | Signal | None:
         if statement.value is None:
             return None
-        with self._evaluator.at(start_of(statement.value)):
+        with at(start_of(statement.value)):
             if not statement.is_drawn:
                 value = self._evaluate(statement.value)
                 self._values.constant(value, f"The value of a {statement.word}")
@@ -204,7 +210,7 @@ class _Interpreter:
             target, *index = operands(target)
             indices.insert(0, index)
         name = target[-1].text
-        with self._evaluator.at(start_of(statement.target)):
+        with at(start_of(statement.target)):
             if target[-1].op != "name" or "." in name:
                 is_call = target[-1].op == "call"
                 fix = f"Define a function as: converter {name}(s) = ..." if is_call else "Put a name before the =."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from neurocomp.errors import suggestion
+from neurocomp.language import hints
 from neurocomp.language.tree import Assignment, Bare, Declaration, Definition, Loop, Statement, Step
 
 DECLARATIONS = ("input", "target", "param", "const", "output", "loss")
@@ -138,7 +139,7 @@ def _plain(parts: list[Steps], *allowed: str) -> list[Steps]:
 
 def _require_word(word: Token, words: Sequence[str]) -> None:
     if word not in words:
-        fix = suggestion(word.lower(), (*DECLARATIONS, *DEFINITIONS, "for"))
+        fix = hints.for_first_word(word) or suggestion(word.lower(), (*DECLARATIONS, *DEFINITIONS, "for"))
         raise Misplaced(f"A line cannot begin with '{word}' and another name.{fix}", word.start_pos)
 
 

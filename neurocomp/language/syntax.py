@@ -25,6 +25,9 @@ def parse_statements(document: Document) -> list[Statement]:
         for token in parser.lexer_thread.lex(parser.parser_state):  # type: ignore[no-untyped-call]
             if token == "\n" and open_brackets and open_brackets[-1] != "{":
                 continue
+            if token.type == "NAME" and len(token) > limits.NAME_CHARACTERS:
+                message = f"This name is too long; the limit is {limits.NAME_CHARACTERS} characters."
+                raise document.error(message, token.start_pos, LimitError)
             parser.feed_token(token)
             previous = token
             if token in hints.CLOSERS:

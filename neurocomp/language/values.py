@@ -45,7 +45,7 @@ class Values:
     def term(self, value: Value) -> Term | float:
         if isinstance(value, Term):
             return value
-        number = self.constant(value, "Apart from its arguments, all in a converter")
+        number = self.constant(value, "In a converter, a value other than its arguments")
         if number.ndim:
             raise CircuitError(f"A converter works on single numbers, but this has the shape {list(number.shape)}.")
         return value if isinstance(value, float) else value.assembly.known.term(int(value.cells))
