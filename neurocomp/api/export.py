@@ -38,7 +38,8 @@ def export(
 
     The chip runs `cycles` (with `wrt` and `along` as for `Emulator`) on pages of up to `page` rows. With a `rate`, and
     perhaps `momentum` and `decay`, it learns: the update cycle follows each page. Its testbench goes `epochs` times
-    through the first `rows` of `values` or, if those have no rows, through random rows drawn from `seed`.
+    through the first `rows` of `values` or, if those have no rows, through random rows drawn from `seed`. A model's
+    chip sees scaled numbers, so its `values` are scaled ones too.
     """
     if not isinstance(path, str | os.PathLike) or not os.fspath(path):
         raise OptionError(f"export needs the path of a file or a folder to write, not {path!r}.")

@@ -14,6 +14,7 @@ from neurocomp.cli import DONE, options
 from neurocomp.cli.inputs import Inputs
 from neurocomp.cli.output import emit
 from neurocomp.errors import OptionError
+from neurocomp.views.numbers import number
 from neurocomp.views.terminal import counted, safe, sections, table, warn
 
 if TYPE_CHECKING:
@@ -82,6 +83,10 @@ def _onnx_path(args: Namespace, name: str) -> str:
     return path
 
 
+def _learning(losses: tuple[float, ...]) -> str:
+    return f"In {len(losses):,} epochs the loss goes from {number(losses[0])} to {number(losses[-1])}."
+
+
 def _report(chip: ExportedChip) -> str:
     kinds = [kind.word for kind in FIRING_KINDS]
     cycles = [
@@ -94,6 +99,7 @@ def _report(chip: ExportedChip) -> str:
         table(cycles, ["cycle", "ticks", *kinds], align="<>>>>>"),
         table(chip.converters.items(), ["converter", "built as"]) if chip.converters else None,
         "The chip takes and gives scaled numbers: see 'scaling' in chip.json." if chip.is_scaled else None,
+        _learning(chip.losses) if len(chip.losses) > 1 else None,
         f"The testbench has {trial} and {counted(chip.values, 'value')} to compare. To run it:\n"
         f"  cd {safe(shlex.quote(str(chip.path)))} && iverilog -g2012 -s tb *.v && vvp a.out",
     )

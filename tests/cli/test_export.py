@@ -50,7 +50,7 @@ def test_the_report_says_how_to_run_the_testbench_and_warns_of_overflows():
 @pytest.mark.parametrize(
     ("machine", "named"),
     [
-        ("", ["format = 'float64'"]),
+        ("in_flight = 2", ["format = 'float64'"]),
         ('format = "q4.4"\nweight_format = "float32"', ["weight_format = 'float32'"]),
         ('format = "q4.4"\nrounding = "stochastic"', ["rounding = 'stochastic'"]),
         (

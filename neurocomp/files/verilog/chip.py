@@ -24,6 +24,10 @@ class Chip:
         self._plan, self._converters = plan, converters
         if not plan.ticks["forward"]:
             raise CircuitError("The circuit has no automaton that takes a tick, so there is no chip to export.")
+        # A table that is too large is refused before the long netlist is begun.
+        for bank in plan.circuit.graph.banks:
+            if bank.converter:
+                converters.part(bank.converter)
         self.module = module = Module(plan.name, "chip", plan.ports)
         module.description = list(self._description())
         wiring = MailboxWiring if self._rows_queue() else FixedWiring

@@ -48,13 +48,19 @@ class ExportedChip:
     """That the emulator met in those rows."""
     is_scaled: bool
     """The chip takes and gives a model's scaled numbers."""
+    losses: tuple[float, ...] = field(repr=False)
+    """If the chip learns: the sum of the rows' losses in each epoch."""
     weights: Mapping[str, Floats] = field(repr=False)
     """What the chip holds when the testbench ends."""
     files: tuple[str, ...] = field(repr=False)
 
 
 def write_chip(
-    plan: Plan, emulator: Emulator, pages: Iterable[Page], path: str | os.PathLike[str], coding: Coding | None
+    plan: Plan,
+    emulator: Emulator,
+    epochs: Iterable[Iterable[Page]],
+    path: str | os.PathLike[str],
+    coding: Coding | None,
 ) -> ExportedChip:
     folder = Path(path)
     earlier = _earlier_files(folder)
@@ -65,8 +71,8 @@ def write_chip(
     files = {f"{module.name}.v": module.text() for module in modules} | parts_for(plan, parts) | converters.tables
 
     script = Script(plan, emulator)
-    for page in pages:
-        script.add(page)
+    for pages in epochs:
+        script.add_epoch(pages)
     files |= {"tb.v": testbench(plan), "rows.txt": script.row_text(), "expected.txt": script.expected_text()}
     if plan.weights:
         weights = np.concatenate([value.ravel() for value in plan.weights.values()])
@@ -89,6 +95,7 @@ def write_chip(
         values=script.values,
         overflows=script.overflows,
         is_scaled=any(scalings.values()),
+        losses=tuple(script.losses),
         weights=script.weights,
         files=names,
     )

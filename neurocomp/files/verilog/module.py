@@ -8,6 +8,7 @@ from neurocomp.files.verilog.names import Names
 
 WIDTH = 120
 CLOCK = {"clk": "clk", "rst": "rst"}
+_IDENTIFIER = re.compile(r"\w+")
 
 
 class Port(NamedTuple):
@@ -60,28 +61,27 @@ class Module:
         """The modules of which this one has instances, without the chip's name that begins theirs."""
         self._ports = ports
         self._lines: list[str] = []
-        self._driven = [port.name for port in ports if port.direction == "input"]
-        self._read: list[str] = []
+        self._unread = {port.name: None for port in ports if port.direction == "input"}
 
     def comment(self, text: str, *, heading: bool = False) -> None:
         self._lines.append(f"\n    // {f'{text} '.ljust(WIDTH - 7, '=') if heading else text}")
 
     def statement(self, text: str) -> None:
         self._lines.append(folded(text))
-        self._read.append(text)
+        self._note_reading(text)
 
     def declare(self, wanted: str, bits: int = 0, kind: str = "wire") -> str:
         """With no bits, it is a single condition."""
         name = self.names.claim(wanted)
         self._lines.append(f"    {kind} {span(bits)}{name};")
-        self._driven.append(name)
+        self._unread[name] = None
         return name
 
     def wire(self, wanted: str, bits: int, expression: str, *, signed: bool = False) -> str:
         name = self.names.claim(wanted)
         self._lines.append(folded(f"wire {'signed ' * signed}{span(bits)}{name} = {expression};"))
-        self._driven.append(name)
-        self._read.append(expression)
+        self._unread[name] = None
+        self._note_reading(expression)
         return name
 
     def low_bits(self, wanted: str, bits: int, expression: str, width: int) -> str:
@@ -90,13 +90,13 @@ class Module:
             return self.wire(wanted, bits, expression)
         spare, name = self.declare(f"{wanted}_spare", width - bits), self.declare(wanted, bits)
         self._lines.append(folded(f"assign {{{spare}, {name}}} = {expression};"))
-        self._read.append(expression)
+        self._note_reading(expression)
         return name
 
     def register(self, wanted: str, bits: int, expression: str, enable: str = "") -> str:
         name = self.declare(wanted, bits, "reg")
         self._lines.append(f"    always @(posedge clk) {f'if ({enable}) ' if enable else ''}{name} <= {expression};")
-        self._read += ("clk", enable, expression)
+        self._note_reading(f"clk {enable} {expression}")
         return name
 
     def instance(
@@ -111,7 +111,7 @@ class Module:
         settings = f"#({connections(parameters)}) " if parameters else ""
         name = self.names.claim(f"{wanted}_unit")
         self._lines.append(folded(f"{self._chip}_{part} {settings}{name} ({connections({**inputs, **outputs})});"))
-        self._read += inputs.values()
+        self._note_reading(" ".join(inputs.values()))
 
     def result(
         self,
@@ -129,7 +129,7 @@ class Module:
     def text(self) -> str:
         heading = "".join(f"// {line}".rstrip() + "\n" for line in self.description)
         return f"{heading}module {self.name} (\n{self._port_list()}\n);\n" + "\n".join(
-            [*self._lines, *self._unread(), "endmodule\n"]
+            [*self._lines, *self._loose_ends(), "endmodule\n"]
         )
 
     def _port_list(self) -> str:
@@ -141,8 +141,12 @@ class Module:
         remarks = (f"  // {port.meaning}" if port.meaning else "" for port in self._ports)
         return "\n".join(f"{line:{room}}{remark}".rstrip() for line, remark in zip(lines, remarks, strict=True))
 
-    def _unread(self) -> list[str]:
-        read = set(re.findall(r"\w+", " ".join(self._read)))
-        if not (unread := [name for name in self._driven if name not in read]):
+    def _note_reading(self, expression: str) -> None:
+        for name in _IDENTIFIER.findall(expression):
+            self._unread.pop(name, None)
+
+    def _loose_ends(self) -> list[str]:
+        """Linters take a signal that is called ``unused`` as a statement of intent."""
+        if not self._unread:
             return []
-        return ["\n    // Nothing needs these.", folded(f"wire unused = &{{1'b0, {', '.join(unread)}}};")]
+        return ["\n    // Nothing needs these.", folded(f"wire unused = &{{1'b0, {', '.join(self._unread)}}};")]

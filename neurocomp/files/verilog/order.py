@@ -1,8 +1,7 @@
 """What a user asks of a chip, checked and worked out into a plan and the pages that will test it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from math import isfinite
 from numbers import Integral, Real
 
@@ -58,8 +57,8 @@ class Order:
                 "A chip that learns runs forward, backward and update, by all params. Leave out cycles, wrt and along."
             )
 
-    def worked_out(self, circuit: Circuit, machine: Machine) -> tuple[Plan, Emulator, Iterator[Page]]:
-        """The plan, the emulator that the chip must match, and the pages for the testbench."""
+    def worked_out(self, circuit: Circuit, machine: Machine) -> tuple[Plan, Emulator, list[list[Page]]]:
+        """The plan, the emulator that the chip must match, and the testbench's pages in each epoch."""
         _require_exportable(machine)
         limits.require_within(len(circuit.graph), limits.VERILOG_AUTOMATA, "automata in Verilog")
         values = dict(self.values or {})
@@ -86,9 +85,8 @@ class Order:
         page_count = -(-rows // plan.page)
         results = sum(each.wires.automata.size for each in plan.row_results)
         _require_testable(self.epochs * (rows * (row_length + results + 8) + page_count * 2 * plan.weight_count))
-        first_alone = trial.is_random and not plan.learns
-        epochs = (trial.pages(plan.page, rows, first_alone=first_alone) for _ in range(self.epochs))
-        return plan, emulator, chain.from_iterable(epochs)
+        pages = list(trial.pages(plan.page, rows, first_alone=trial.is_random and not plan.learns))
+        return plan, emulator, [pages] * self.epochs
 
     def _cycles(self, circuit: Circuit, trial: Trial) -> str | None:
         cycles = self.cycles

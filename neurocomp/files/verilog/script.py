@@ -1,6 +1,6 @@
 """What the testbench feeds the chip, and what the emulator says will come of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,9 +29,24 @@ class Script:
         self._row_lines: list[str] = []
         self._expected: list[tuple[int, str]] = []
         self.weights: Mapping[str, Floats] = plan.weights
+        self.losses: list[float] = []
         self.rows = self.pages = self.ticks = self.values = self.overflows = 0
 
-    def add(self, page: Page) -> None:
+    def add_epoch(self, pages: Iterable[Page]) -> None:
+        losses = [self._add_page(page) for page in pages]
+        if self._learner:
+            self.losses.append(sum(loss or 0.0 for loss in losses))
+
+    def row_text(self) -> str:
+        return "".join(self._row_lines)
+
+    def expected_text(self) -> str:
+        in_order = sorted(self._expected, key=lambda each: each[0])
+        return "".join(lines for _, lines in in_order) + f"{self.ticks} end 0 {self.values}\n"
+
+    def _add_page(self, page: Page) -> float | None:
+        """Returns its loss."""
+
         # The emulator takes a lone row through all its cycles in one pass, as the chip does.
         def given(values: Rows) -> Rows:
             return values if page.rows > 1 else {name: value[0] for name, value in values.items()}
@@ -51,13 +66,7 @@ class Script:
             self.overflows += result.overflows
         self.rows += page.rows
         self.pages += 1
-
-    def row_text(self) -> str:
-        return "".join(self._row_lines)
-
-    def expected_text(self) -> str:
-        in_order = sorted(self._expected, key=lambda each: each[0])
-        return "".join(lines for _, lines in in_order) + f"{self.ticks} end 0 {self.values}\n"
+        return result.loss
 
     def _feed(self, page: Page, row_pass: int) -> None:
         plan = self._plan

@@ -108,6 +108,7 @@ def test_the_xor_chip_learns_to_the_emulators_very_weights(tmp_path):
     last_answers = [int(code) / 2**12 for _, port, _, code in facts if port == "out_y"][-4:]
     assert last_answers == pytest.approx(XOR["t"], abs=0.1)
     assert chip.ticks["total"] == lesson.ticks
+    assert (len(chip.losses), sum(chip.losses)) == (epochs, lesson.loss)
 
 
 def test_yosys_synthesises_the_xor_chip_into_gates_that_pass_the_testbench(tmp_path):

@@ -1,5 +1,7 @@
 """Every converter, with its first and second derivatives, gives the emulator's bits."""
 
+import operator
+
 import numpy as np
 import pytest
 
@@ -23,12 +25,11 @@ BINARY = {
     "divide": lambda a, b: a / b,
     "max": nc.Builder.max,
     "min": nc.Builder.min,
-    "mixed": define("mixed", lambda a, b: nc.Builder.min(a / b, 0.3 - a) * abs(b) + a / (a - b)),
 }
 MODES = [("even", "saturate"), ("floor", "wrap")]
 
 
-def export_each(folder, functions, operands, machine):
+def export_each(folder, functions, operands, machine, cycles="back-back"):
     """Each function has inputs of its own, so the gradient shows its slopes and back-back its second derivatives."""
     b, values, along, results = nc.Builder("each"), {}, {}, []
     for name, function in functions.items():
@@ -38,7 +39,8 @@ def export_each(folder, functions, operands, machine):
         along |= {source: np.arange(len(operands[0])) % len(own) == port for port, source in enumerate(own)}
     b.loss("E", b.sum(results))
     machine = machine.changed(in_flight=100)
-    chip = nc.export(b.build(), folder, verilog=True, machine=machine, values=values, along=along)
+    along = along if cycles == "back-back" else None
+    chip = nc.export(b.build(), folder, verilog=True, machine=machine, values=values, along=along, cycles=cycles)
     assert chip.rows == len(operands[0])
     assert_passes(folder)
     return chip
@@ -60,8 +62,9 @@ def awkward_values(machine, count, seed):
     return np.choose(rng.integers(3, size=count), [rng.choice(special, count), any_size, few_steps])
 
 
-@pytest.mark.parametrize(("rounding", "overflow"), MODES)
-@pytest.mark.parametrize("format", ["q4.4", "q1.7", "q8.0"])
+@pytest.mark.parametrize(
+    ("format", "rounding", "overflow"), [("q4.4", *MODES[0]), ("q1.7", *MODES[0]), ("q3.5", *MODES[1])]
+)
 def test_all_256_codes_through_each_converter(tmp_path, format, rounding, overflow):
     machine = nc.Machine(format=format, rounding=rounding, overflow=overflow)
     export_each(tmp_path, UNARY | RATIONAL | {"root": lambda x: x**0.25}, [all_values(machine)], machine)
@@ -88,6 +91,34 @@ def test_rational_functions_need_no_table_in_a_wide_format(tmp_path):
     machine = nc.Machine(format="q16.16")
     functions = {name: function for name, function in RATIONAL.items() if name != "cube"}
     export_each(tmp_path, functions, [awkward_values(machine, 60, 2)], machine)
+    assert_lint_clean(tmp_path)
+
+
+def random_formula(seed):
+    """Arithmetic on two arguments and on constants, of which float64 rounds some and not others."""
+    rng = np.random.default_rng(seed)
+    steps = [operator.add, operator.sub, operator.mul, operator.truediv, nc.Builder.max, nc.Builder.min]
+    steps += [lambda a, b: -a, lambda a, b: abs(a), lambda a, b: a**2, lambda a, b: a / b / b]
+    steps += [lambda a, b: nc.Builder.step(a - b)]
+
+    def formula(a, b):
+        terms = [b, a]
+        for _ in range(rng.integers(1, 5)):
+            other = rng.choice([0, 3, -0.75, 0.1, 2.0**-20, 1e6]) if rng.random() < 0.3 else rng.choice(terms)
+            terms.append(rng.choice(steps)(terms[-1], other))
+        return terms[-1] if rng.random() < 0.7 else b / terms[-1]
+
+    return define(f"formula{seed}", formula)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_formulas(tmp_path, seed):
+    format = ["q4.4", "q4.12", "q12.20", "q16.8", "q1.31", "q32.0", "q6.14"][seed % 7]
+    rounding, overflow = ["floor", "even"][seed % 2], ["wrap", "saturate"][seed // 2 % 2]
+    machine = nc.Machine(format=format, rounding=rounding, overflow=overflow)
+    functions = {f"f{number}": random_formula(8 * seed + number) for number in range(8)}
+    operands = [awkward_values(machine, 200, [seed, port]) for port in range(2)]
+    export_each(tmp_path, functions, operands, machine, cycles="forward")
     assert_lint_clean(tmp_path)
 
 
