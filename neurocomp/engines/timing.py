@@ -89,10 +89,10 @@ class Timing:
 
     def usage(self, rows: int) -> Usage:
         network = self._network[0]
-        schedule = Schedule(network, counts_waiting=True)
+        schedule = Schedule(network)
         schedule.finish(rows)
         counts = np.bincount(network.groups, minlength=len(schedule.waited)).reshape(-1, KINDS)
-        busy = counts * float(rows) * network.intervals - schedule.overhang().reshape(-1, KINDS)
+        busy = counts * float(rows) * network.hardware[:, -1] - schedule.overhang().reshape(-1, KINDS)
         return Usage(schedule.tick, busy[:-1], schedule.waited.reshape(-1, KINDS)[:-1], *schedule.peaks)
 
     def pace(self) -> Pace:

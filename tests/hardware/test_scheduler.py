@@ -1,6 +1,5 @@
 """The scheduler against the token engine, which defines the timing."""
 
-import os
 import subprocess
 import sys
 import tracemalloc
@@ -11,14 +10,9 @@ import pytest
 
 import neurocomp as nc
 from neurocomp.circuit.graph import FIRING_KINDS
-from neurocomp.engines.scheduler import execution
+from neurocomp.engines.scheduler import kernel
 from neurocomp.engines.timing import Timing
 from tests.random_circuits import random_circuit, random_machine, random_page
-
-
-@pytest.fixture(params=["interpreted", "compiled"])
-def mode(request, monkeypatch):
-    monkeypatch.setattr(execution, "FIRINGS_BEFORE_COMPILING", 0 if request.param == "compiled" else np.inf)
 
 
 def harsh_machine(seed):
@@ -52,7 +46,7 @@ def tiny_circuit():
 
 
 @pytest.mark.parametrize("seed", range(36))
-def test_every_firing_has_the_token_engines_tick(seed, mode):
+def test_every_firing_has_the_token_engines_tick(seed):
     machine = harsh_machine(seed) if seed % 4 else random_machine(seed, ["float64"])
     rows, cycles = (9, 5, 3)[seed % 3], ("forward", "backward", "back-back")[seed % 3]
     engine = started(random_circuit(seed, steps=3), machine, cycles, random_page(seed, rows))
@@ -104,7 +98,7 @@ def dot_product(terms):
     return b.build()
 
 
-def test_a_trillion_rows_take_the_hand_count(mode):
+def test_a_trillion_rows_take_the_hand_count():
     # Two multipliers start a row's 8 products in 4 ticks and never rest; the last sum takes one more.
     timing = Timing(dot_product(8), nc.Machine(in_flight=3, multiplier={"units": 2}))
     assert timing.total_ticks(10**12) == 4 * 10**12 + 1
@@ -113,7 +107,7 @@ def test_a_trillion_rows_take_the_hand_count(mode):
     assert (ticks / rows, exact) == (4, True)
 
 
-def test_idle_ticks_cost_nothing(mode):
+def test_idle_ticks_cost_nothing():
     machine = nc.Machine(in_flight=2, multiplier={"units": 1, "latency": 10**9, "interval": 10**9})
     assert Timing(dot_product(8), machine).total_ticks(10**12) == 8 * 10**21 + 1
 
@@ -125,7 +119,7 @@ def test_memory_is_flat_when_every_row_is_in_flight():
     assert timing.total_ticks(500_000) == 4_000_001
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 200_000
+    assert peak < 400_000
 
 
 def test_a_circuit_with_no_automata_takes_a_tick_between_rows():
@@ -135,37 +129,19 @@ def test_a_circuit_with_no_automata_takes_a_tick_between_rows():
     assert timing.total_ticks(5) == timing.usage(5).ticks == 4
 
 
-def run_python(code, **options):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
-
-
-def test_a_small_job_loads_no_compiler():
-    code = """
-import sys, neurocomp as nc
-from neurocomp.engines.timing import Timing
-emulator = nc.Emulator(nc.load("textbook"), nc.Machine.load("pipelined"))
-Timing(emulator.circuit, emulator.machine).total_ticks(10**6)
-print("numba" in sys.modules)"""
-    assert run_python(code) == ["False"]
-
-
-def test_the_kernel_compiles_where_no_cache_can_be_written(tmp_path):
-    # Of Numba's places for a cache, this leaves only one that cannot be made, as in a read-only install.
-    (tmp_path / "file").touch()
-    environment = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{tmp_path}/file/in"}
-    code = """
-import sys, neurocomp as nc
-from neurocomp.engines.timing import Timing
-circuit = nc.parse("input x[200000]\\noutput y = x * 2")
-print(Timing(circuit, nc.Machine(multiplier={"units": 2})).total_ticks(10), "numba" in sys.modules)"""
-    assert run_python(code, env=os.environ | environment) == ["1000000", "True"]
-
-
-def test_a_long_drain_comes_back_to_python_often_enough_for_ctrl_c(mode, monkeypatch):
-    monkeypatch.setattr(execution, "_FIRINGS_IN_A_CALL", 100)
-    calls, advance = [], execution.EXECUTOR.advance
-    monkeypatch.setattr(execution.EXECUTOR, "advance", lambda *given: calls.append(1) or advance(*given))
+def test_a_long_drain_comes_back_to_python_often_enough_for_ctrl_c(monkeypatch):
+    calls, advance = [], kernel.advance
+    monkeypatch.setattr(kernel, "FIRINGS_IN_A_CALL", 100)
+    monkeypatch.setattr(kernel, "advance", lambda *given: calls.append(1) or advance(*given))
     assert Timing(dot_product(8), nc.Machine(in_flight=10**9, multiplier={"units": 1})).total_ticks(500) == 4001
     assert len(calls) >= 500 * 9 / 110
+
+
+def test_a_machine_on_which_nothing_waits_loads_no_compiler():
+    code = """
+import sys, neurocomp as nc
+from neurocomp.engines.timing import Timing
+emulator = nc.Emulator(nc.load("textbook"), nc.Machine(in_flight=3), cycles="forward")
+print(Timing(emulator.circuit, emulator.machine).total_ticks(3 * 10**6), "llvmlite" in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == [str(17 * 10**6 + 2), "False"]

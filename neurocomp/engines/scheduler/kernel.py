@@ -1,237 +1,279 @@
-"""The scheduler's inner loop, which runs as plain Python for small jobs and under Numba for large ones.
+"""The scheduler's inner loop. Like the compiled engine's kernels, it is recorded once and compiled by LLVM."""
 
-The oldest row always goes first, so rows never overtake one another at an automaton. A few counters for each node
-therefore stand for all its tokens, however many rows are in flight.
+from collections.abc import Iterator
+from functools import cache
 
-Numba's cache notices changes to this file only, so everything that the loop calls is here.
-"""
+import numpy as np
 
-from typing import NamedTuple
+from neurocomp.circuit.graph import Kind
+from neurocomp.engines.compiled.lanes import DOUBLE, LONG, WORD, Value
+from neurocomp.engines.compiled.native import Code, Memory, Native, Variable, compile_callable
+from neurocomp.engines.scheduler.network import GATE, KINDS, NODE_ARRAYS, Network
+from neurocomp.engines.scheduler.state import (
+    ARRIVED,
+    CLAIM_START,
+    CLAIMS,
+    CLOSED,
+    COUNTERS,
+    ENTERED,
+    FIRED,
+    HISTORY,
+    INTERVAL,
+    LAST_ENTRY,
+    LATENCY,
+    MOMENT,
+    NOW,
+    PEAK_ROWS,
+    PEAK_TOKENS,
+    RELEASED,
+    RING_SIZE,
+    RING_START,
+    TOKENS,
+    UNITS,
+    WEIGHT,
+    Orders,
+    State,
+    Status,
+)
 
-from neurocomp.arrays import Floats, Indices
-from neurocomp.engines.scheduler.network import Network
-
-NO_KIND, GATE, BRANCH, KINDS = -1, 0, 3, 5
-NOW, CLOSED, LAST_ENTRY, TOKENS, PEAK_TOKENS, PEAK_ROWS, MOMENT, WEIGHT, FINGERPRINT, REGISTERS = range(10)
-FIRED, ARRIVED, RELEASED, CLAIMS, RING_START, RING_SIZE, COUNTERS = range(7)
-PAUSED, FINISHED, CRAMPED, SPENT = range(4)
 NEVER = 2**63 - 1
-_WRAP, _TICKS_FOR_A_FIRING = 2**62 - 1, 1_000_003
+# Few enough for Ctrl-C to answer at once.
+FIRINGS_IN_A_CALL = 2_000_000
+_TICKS_FOR_A_FIRING = 1_000_003
+_NUMBERS = ("first_gate", "size", "groups", "in_flight", "rows", "pause_at", "log", "first_logged", "logged")
 
 
-class State(NamedTuple):
-    ready: Indices
-    """By node, like the next four: for how many rows it has had all its tokens."""
-    fired: Indices
-    arrived: Indices
-    missing: Indices
-    """How many tokens it lacks for the first row for which it is not ready."""
-    held: Indices
-    """Whether it is among the claims, or its own unit is busy."""
-    claims: Indices
-    """For a pool, a heap of row << 32 | rank. For other kinds, a stack of nodes."""
-    ring_ticks: Indices
-    """A ring of recent firings for each kind. Those of one kind arrive, and free their units, in the same order."""
-    ring_nodes: Indices
-    counters: Indices
-    """[kind, counter]"""
-    registers: Indices
-    waiting: Indices
-    """By group: how many firings are ready but have no unit."""
-    waited: Floats
+def advance(network: Network, state: State, orders: Orders) -> Status:
+    """Runs tick after tick, passing over idle ones. Call it again until it is done."""
+    arrays = [*(getattr(network, name) for name in NODE_ARRAYS), *state]
+    sizes = (network.first_gate, len(network.kinds), len(state.waiting), network.in_flight)
+    log = (orders.log.ctypes.data, orders.first_logged, len(orders.log))
+    numbers = np.array([*sizes, orders.rows, orders.pause_at, *log], np.int64)
+    addresses = np.array([array.ctypes.data for array in arrays], np.int64)
+    return Status(_compiled()(addresses.ctypes.data, numbers.ctypes.data, FIRINGS_IN_A_CALL, 0))
 
 
-class Orders(NamedTuple):
-    rows: int
-    """No more than this many enter."""
-    pause_at: int
-    """Pause at the end of the tick in which this many have entered, or in which a row enters on this fingerprint."""
-    fingerprint: int
-    counts_waiting: bool
-    log: Indices
-    """[row - first_logged, node]: takes the ticks of the firings that fall within it."""
-    first_logged: int
+@cache
+def _compiled() -> Native:
+    return compile_callable(lambda code: _Kernel(code).run())
 
 
-def advance(net: Network, state: State, orders: Orders, allowance: int) -> int:
-    """Runs tick after tick, passing over idle ones.
+class _Kernel:
+    """A `kind` here is the row of that kind's counters."""
 
-    Call it again after SPENT, which means that it has made `allowance` firings, and with wider rings after CRAMPED.
-    """
-    registers, counters = state.registers, state.counters
-    while state.arrived[len(state.arrived) - 1] < orders.rows:
-        if registers[CLOSED] == registers[NOW]:
-            if allowance <= 0:
-                return SPENT
-            _open_next_tick(net, state, orders)
-        _admit(net, state, orders)
-        kind = _next_kind(net, state)
-        while kind != NO_KIND:
-            oldest = min(counters[kind, ARRIVED], counters[kind, RELEASED])
-            if counters[kind, FIRED] - oldest == counters[kind, RING_SIZE]:
-                return CRAMPED
-            _fire(net, state, orders, kind, _take_claim(net, state, kind))
-            kind, allowance = _next_kind(net, state), allowance - 1
+    def __init__(self, code: Code) -> None:
+        self.code, self.when = code, code.when
+        addresses, numbers = (Memory(argument, LONG) for argument in code.arguments[:2])
+        address = {name: addresses[place] for place, name in enumerate((*NODE_ARRAYS, *State._fields))}
+        self.given = {name: numbers[place] for place, name in enumerate(_NUMBERS)}
+        self.net = {name: Memory(address[name], WORD) for name in NODE_ARRAYS}
+        self.ready, self.fired, self.arrived, self.missing, self.held, self.waiting, self.registers = (
+            Memory(address[name], LONG)
+            for name in ("ready", "fired", "arrived", "missing", "held", "waiting", "registers")
+        )
+        self.ring_ticks, self.ring_nodes, self.fingerprints = (
+            Memory(address[name], LONG) for name in ("ring_ticks", "ring_nodes", "fingerprints")
+        )
+        self.waited, self._address = Memory(address["waited"], DOUBLE), address
+        self.status, self.allowance = Variable(code.integer(Status.RUNNING.value)), Variable(code.arguments[2])
+
+    def run(self) -> Value:
+        registers = self.registers
+        for _ in self.code.repeat(lambda: self._is_running() & (self.allowance.value > 0)):
+            # A tick that a full ring broke off is still open.
+            with self.when(registers[CLOSED] == registers[NOW]):
+                self._open_next_tick()
+            self._fire_what_takes_no_time()
+            for kind in self._kinds():
+                for _ in self.code.repeat(lambda kind=kind: self._may_grant(kind)):  # type: ignore[misc]
+                    node = self._fire(kind)
+                    self._weigh(self.net["salts"][node], registers[NOW] + kind[LATENCY])
+            with self.when(self._is_running()):
+                self._close_tick()
+        return self.status.value
+
+    def _open_next_tick(self) -> None:
+        now = self.registers[NOW]
+        tick = Variable(self._choose(self._has_room_for_a_row(), now + 1, NEVER))
+        for kind in self._kinds():
+            due = self.code.least(self._due(kind, ARRIVED, LATENCY), self._due(kind, RELEASED, INTERVAL))
+            tick.value = self.code.least(tick.value, due)
+        for group in self.code.range(0, self.given["groups"]):
+            self.waited[group] += _real(self.waiting[group]) * _real(tick.value - now)
+        self.registers[NOW] = tick.value
+        for kind in self._kinds():
+            for node in self._passing(kind, RELEASED, INTERVAL):
+                with self.when(kind[UNITS] == 0):
+                    self._claim_again(node)
+            for node in self._passing(kind, ARRIVED, LATENCY):
+                self._arrive(node)
+
+    def _fire_what_takes_no_time(self) -> None:
+        """Gates, and branch points with no latency. They go first, since they make others ready within the tick."""
+        registers, gates, branches = self.registers, self._kind(GATE), self._kind(Kind.BRANCH.value)
+        fired = Variable(self.code.integer(0))
+        for _ in self.code.repeat(lambda: fired.value != 0, at_least_once=True):
+            with self.when((registers[LAST_ENTRY] < registers[NOW]) & self._has_room_for_a_row()):
+                registers[LAST_ENTRY], registers[ENTERED] = registers[NOW], registers[ENTERED] + 1
+                self._become_ready(self.given["first_gate"])
+            is_due = self._may_grant(gates) | ((branches[LATENCY] == 0) & self._may_grant(branches))
+            fired.value = _count(is_due)
+            with self.when(is_due):
+                kind = self._kind(self._choose(gates[CLAIMS] > 0, GATE, Kind.BRANCH.value))
+                node = self._fire(kind)
+                kind[ARRIVED] = kind[FIRED]
+                self._arrive(node)
+
+    def _close_tick(self) -> None:
+        registers = self.registers
         registers[CLOSED] = registers[NOW]
-        registers[PEAK_TOKENS] = max(registers[PEAK_TOKENS], registers[TOKENS])
-        if registers[LAST_ENTRY] == registers[NOW]:
-            registers[PEAK_ROWS] = max(registers[PEAK_ROWS], _inside(net, state))
-            registers[FINGERPRINT] = (registers[MOMENT] - registers[WEIGHT] * registers[NOW]) & _WRAP
-            if state.ready[net.first_gate] == orders.pause_at or registers[FINGERPRINT] == orders.fingerprint:
-                return PAUSED
-    return FINISHED
+        registers[PEAK_TOKENS] = self._most(registers[PEAK_TOKENS], registers[TOKENS])
+        has_entry = registers[LAST_ENTRY] == registers[NOW]
+        with self.when(has_entry):
+            registers[PEAK_ROWS] = self._most(registers[PEAK_ROWS], registers[ENTERED] - self._left())
+            fingerprint = registers[MOMENT] - registers[WEIGHT] * registers[NOW]
+            self.fingerprints[registers[ENTERED] & (HISTORY - 1)] = fingerprint
+        with self.when((registers[ENTERED] == self.given["pause_at"]) | (self._left() == self.given["rows"])):
+            self.status.value = self.code.integer(Status.DONE.value)
+
+    def _fire(self, kind: Memory) -> Value:
+        """Gives a unit to the first claim, and returns its node."""
+        registers, node = self.registers, self._take_claim(kind)
+        now, row, salt = registers[NOW], self.fired[node], self.net["salts"][node]
+        self.fired[node] = row + 1
+        self.waiting[self.net["groups"][node]] -= 1
+        self.allowance.value -= 1
+        registers[TOKENS] -= self.net["tokens_in"][node]
+        registers[MOMENT] += salt * _TICKS_FOR_A_FIRING
+        line = row - self.given["first_logged"]
+        with self.when((line >= 0) & (line < self.given["logged"])):
+            Memory(self.given["log"], LONG)[line * self.given["size"] + node] = now
+        takes_a_unit = kind[INTERVAL] > 0
+        with self.when(takes_a_unit):
+            place = _place(kind, FIRED)
+            self.ring_ticks[place], self.ring_nodes[place] = now, node
+            kind[FIRED] += 1
+            self._weigh(salt, now + kind[INTERVAL])
+            with self.when(kind[FIRED] - self.code.least(kind[ARRIVED], kind[RELEASED]) == kind[RING_SIZE]):
+                self.status.value = self.code.integer(Status.CRAMPED.value)
+        with self.when((kind[UNITS] > 0) | (kind[INTERVAL] == 0)):
+            self._claim_again(node)
+        return node
+
+    def _arrive(self, node: Value) -> None:
+        row, starts = self.arrived[node], self.net["reader_starts"]
+        self.arrived[node] = row + 1
+        self.registers[TOKENS] += self.net["tokens_out"][node]
+        for wire in self.code.range(starts[node], starts[node + 1]):
+            reader = self.net["readers"][wire]
+            with self.when(self.ready[reader] == row):
+                self.missing[reader] -= 1
+                with self.when(self.missing[reader] == 0):
+                    self._become_ready(reader)
+
+    def _become_ready(self, node: Value) -> None:
+        row, starts, missing = self.ready[node] + 1, self.net["writer_starts"], Variable(self.code.integer(0))
+        self.ready[node] = row
+        self.waiting[self.net["groups"][node]] += 1
+        for port in self.code.range(starts[node], starts[node + 1]):
+            missing.value += _count(self.arrived[self.net["writers"][port]] <= row)
+        self.missing[node] = missing.value
+        with self.when(self.held[node] == 0):
+            self._claim_again(node)
+
+    def _claim_again(self, node: Value) -> None:
+        """A node has one claim at most, for the oldest row for which it is ready."""
+        is_ready = self.ready[node] > self.fired[node]
+        self.held[node] = _count(is_ready)
+        with self.when(is_ready):
+            kind = self._kind(self.net["kinds"][node])
+            kind[CLAIMS] += 1
+            claims, place, claim = self._claims(kind), Variable(kind[CLAIMS]), Variable(node)
+            with self.when(kind[UNITS] > 0):
+                claim.value = self.fired[node] << 32 | self.net["ranks"][node]
+                # Place 0 holds -1, which ends the climb.
+                for _ in self.code.repeat(lambda: claim.value < claims[place.value >> 1]):
+                    claims[place.value] = claims[place.value >> 1]
+                    place.value >>= 1
+            claims[place.value] = claim.value
+
+    def _take_claim(self, kind: Memory) -> Value:
+        claims, count = self._claims(kind), kind[CLAIMS]
+        kind[CLAIMS], last = count - 1, claims[count]
+        node = Variable(last)
+        with self.when(kind[UNITS] > 0):
+            node.value = self.net["ranked"][claims[1] & 0xFFFFFFFF]
+            # The gap sinks to the bottom, which takes no guessing of jumps, and the last claim climbs from there.
+            place = Variable(self.code.integer(1))
+            for _ in self.code.repeat(lambda: 2 * place.value < count):
+                left, right = claims[2 * place.value], claims[2 * place.value + 1]
+                claims[place.value] = self.code.least(right, left)
+                place.value = 2 * place.value + _count(right < left)
+            for _ in self.code.repeat(lambda: last < claims[place.value >> 1]):
+                claims[place.value] = claims[place.value >> 1]
+                place.value >>= 1
+            claims[place.value] = last
+        return node.value
+
+    def _passing(self, kind: Memory, counter: int, delay: int) -> Iterator[Value]:
+        """The nodes of the firings that a counter passes in this tick."""
+        now = self.registers[NOW]
+        for _ in self.code.repeat(lambda: self._due(kind, counter, delay) == now):
+            node = self.ring_nodes[_place(kind, counter)]
+            kind[counter] += 1
+            self._weigh(0 - self.net["salts"][node], now)
+            yield node
+
+    def _due(self, kind: Memory, counter: int, delay: int) -> Value:
+        """The tick in which a counter next moves on."""
+        return self._choose(kind[counter] < kind[FIRED], self.ring_ticks[_place(kind, counter)] + kind[delay], NEVER)
+
+    def _weigh(self, salt: Value, tick: Value) -> None:
+        """Enters an event to come into the fingerprint or, with the negative salt, takes it out."""
+        self.registers[WEIGHT] += salt
+        self.registers[MOMENT] += salt * tick
+
+    def _may_grant(self, kind: Memory) -> Value:
+        has_unit: Value = (kind[UNITS] == 0) | (kind[FIRED] - kind[RELEASED] < kind[UNITS])
+        return has_unit & (kind[CLAIMS] > 0) & self._is_running()
+
+    def _has_room_for_a_row(self) -> Value:
+        entered = self.registers[ENTERED]
+        has_room: Value = (entered < self.given["rows"]) & (entered - self._left() < self.given["in_flight"])
+        return has_room
+
+    def _left(self) -> Value:
+        return self.arrived[self.given["size"] - 1]
+
+    def _is_running(self) -> Value:
+        is_running: Value = self.status.value == Status.RUNNING.value
+        return is_running
+
+    def _kinds(self) -> Iterator[Memory]:
+        """Those that take units."""
+        return map(self._kind, self.code.range(1, KINDS))
+
+    def _kind(self, number: Value | int) -> Memory:
+        return Memory(self._address["counters"] + number * (8 * COUNTERS), LONG)
+
+    def _claims(self, kind: Memory) -> Memory:
+        return Memory(self._address["claims"] + kind[CLAIM_START] * 8, LONG)
+
+    def _most(self, a: Value, b: Value) -> Value:
+        return self._choose(a > b, a, b)
+
+    def _choose(self, condition: Value, then: Value | int, otherwise: Value | int) -> Value:
+        builder, integer = self.code.builder, self.code.integer
+        return Value(builder, builder.select(condition.raw, integer(then).raw, integer(otherwise).raw))
 
 
-def _open_next_tick(net: Network, state: State, orders: Orders) -> None:
-    now, counters = state.registers[NOW], state.counters
-    tick = now + 1
-    if not _has_room_for_a_row(net, state, orders):
-        tick = NEVER
-        for kind in range(1, KINDS):
-            tick = min(tick, _due(state, kind, ARRIVED, net.latencies[kind]))
-            tick = min(tick, _due(state, kind, RELEASED, net.intervals[kind]))
-    if orders.counts_waiting:
-        for group in range(len(state.waiting)):
-            state.waited[group] += state.waiting[group] * float(tick - now)
-    state.registers[NOW] = tick
-    for kind in range(1, KINDS):
-        while _due(state, kind, RELEASED, net.intervals[kind]) == tick:
-            node = state.ring_nodes[_place(state, kind, RELEASED)]
-            counters[kind, RELEASED] += 1
-            _weigh(state, -net.salts[node], tick)
-            if not net.units[kind]:
-                _claim_again(net, state, node)
-        while _due(state, kind, ARRIVED, net.latencies[kind]) == tick:
-            node = state.ring_nodes[_place(state, kind, ARRIVED)]
-            counters[kind, ARRIVED] += 1
-            _weigh(state, -net.salts[node], tick)
-            _arrive(net, state, node)
+def _place(kind: Memory, counter: int) -> Value:
+    return kind[RING_START] + (kind[counter] & (kind[RING_SIZE] - 1))
 
 
-def _next_kind(net: Network, state: State) -> int:
-    """What takes no time goes first, since it can make others ready within the tick."""
-    if state.counters[GATE, CLAIMS]:
-        return GATE
-    if not net.latencies[BRANCH] and _may_grant(net, state, BRANCH):
-        return BRANCH
-    for kind in range(1, KINDS):
-        if _may_grant(net, state, kind):
-            return kind
-    return NO_KIND
+def _count(condition: Value) -> Value:
+    return condition.cast("zext", LONG)
 
 
-def _fire(net: Network, state: State, orders: Orders, kind: int, node: int) -> None:
-    now, row, salt = state.registers[NOW], state.fired[node], net.salts[node]
-    state.fired[node] += 1
-    state.waiting[net.groups[node]] -= 1
-    state.registers[TOKENS] -= net.tokens_in[node]
-    state.registers[MOMENT] = (state.registers[MOMENT] + salt * _TICKS_FOR_A_FIRING) & _WRAP
-    if 0 <= row - orders.first_logged < len(orders.log):
-        orders.log[row - orders.first_logged, node] = now
-    if kind != GATE:
-        place = _place(state, kind, FIRED)
-        state.ring_ticks[place], state.ring_nodes[place] = now, node
-        state.counters[kind, FIRED] += 1
-        _weigh(state, salt, now + net.intervals[kind])
-    if kind == GATE or net.units[kind]:
-        _claim_again(net, state, node)
-    if net.latencies[kind]:
-        _weigh(state, salt, now + net.latencies[kind])
-    else:
-        state.counters[kind, ARRIVED] = state.counters[kind, FIRED]
-        _arrive(net, state, node)
-        _admit(net, state, orders)
-
-
-def _arrive(net: Network, state: State, node: int) -> None:
-    row = state.arrived[node]
-    state.arrived[node] += 1
-    state.registers[TOKENS] += net.tokens_out[node]
-    for wire in range(net.reader_starts[node], net.reader_starts[node + 1]):
-        reader = net.readers[wire]
-        if state.ready[reader] == row:
-            state.missing[reader] -= 1
-            if not state.missing[reader]:
-                _become_ready(net, state, reader)
-
-
-def _become_ready(net: Network, state: State, node: int) -> None:
-    state.ready[node] += 1
-    state.waiting[net.groups[node]] += 1
-    row, missing = state.ready[node], 0
-    for port in range(net.writer_starts[node], net.writer_starts[node + 1]):
-        missing += state.arrived[net.writers[port]] <= row
-    state.missing[node] = missing
-    if not state.held[node]:
-        _claim_again(net, state, node)
-
-
-def _admit(net: Network, state: State, orders: Orders) -> None:
-    if state.registers[LAST_ENTRY] < state.registers[NOW] and _has_room_for_a_row(net, state, orders):
-        state.registers[LAST_ENTRY] = state.registers[NOW]
-        _become_ready(net, state, net.first_gate)
-
-
-def _has_room_for_a_row(net: Network, state: State, orders: Orders) -> bool:
-    return bool(state.ready[net.first_gate] < orders.rows and _inside(net, state) < net.in_flight)
-
-
-def _inside(net: Network, state: State) -> int:
-    return int(state.ready[net.first_gate] - state.arrived[len(state.arrived) - 1])
-
-
-def _claim_again(net: Network, state: State, node: int) -> None:
-    """A node has one claim at most, for the oldest row for which it is ready."""
-    state.held[node] = state.ready[node] > state.fired[node]
-    if state.held[node]:
-        kind, claims = net.kinds[node], state.claims
-        start, place = net.kind_starts[kind], state.counters[kind, CLAIMS]
-        state.counters[kind, CLAIMS] += 1
-        claim = node
-        if net.units[kind]:
-            claim = state.fired[node] << 32 | net.ranks[node]
-            while place and claim < claims[start + ((place - 1) >> 1)]:
-                claims[start + place] = claims[start + ((place - 1) >> 1)]
-                place = (place - 1) >> 1
-        claims[start + place] = claim
-
-
-def _may_grant(net: Network, state: State, kind: int) -> bool:
-    busy = state.counters[kind, FIRED] - state.counters[kind, RELEASED]
-    return bool(state.counters[kind, CLAIMS] and (not net.units[kind] or busy < net.units[kind]))
-
-
-def _take_claim(net: Network, state: State, kind: int) -> int:
-    state.counters[kind, CLAIMS] -= 1
-    claims, start, count = state.claims, net.kind_starts[kind], state.counters[kind, CLAIMS]
-    first, last = claims[start], claims[start + count]
-    if not net.units[kind]:
-        return int(last)
-    place, child = 0, 1
-    while child < count:
-        if claims[start + child + 1] < claims[start + child]:
-            child += 1
-        if last <= claims[start + child]:
-            break
-        claims[start + place] = claims[start + child]
-        place, child = child, 2 * child + 1
-    claims[start + place] = last
-    return int(net.ranked[first & 0xFFFFFFFF])
-
-
-def _place(state: State, kind: int, counter: int) -> int:
-    counters = state.counters
-    return int(counters[kind, RING_START] + (counters[kind, counter] & (counters[kind, RING_SIZE] - 1)))
-
-
-def _due(state: State, kind: int, counter: int, delay: int) -> int:
-    """The tick in which the counter next moves on."""
-    if state.counters[kind, counter] == state.counters[kind, FIRED]:
-        return NEVER
-    return int(state.ring_ticks[_place(state, kind, counter)] + delay)
-
-
-def _weigh(state: State, salt: int, tick: int) -> None:
-    """Enters an event to come into the fingerprint or, with the negative salt, takes it out."""
-    state.registers[WEIGHT] = (state.registers[WEIGHT] + salt) & _WRAP
-    state.registers[MOMENT] = (state.registers[MOMENT] + salt * tick) & _WRAP
+def _real(whole: Value) -> Value:
+    return whole.cast("sitofp", DOUBLE).spread(1)

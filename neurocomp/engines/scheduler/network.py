@@ -9,6 +9,7 @@ from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.graph import FIRING_KINDS, Kind
 from neurocomp.hardware.machine import Machine
 
+GATE = Kind.SOURCE.value
 KINDS = 1 + len(FIRING_KINDS)
 """The gates, which take the place of the sources, and then the kinds that fire."""
 
@@ -33,14 +34,14 @@ class Network(NamedTuple):
     ranked: Indices
     salts: Indices
     """Random weights for the fingerprint of a state. They add up to 0."""
-    kind_starts: Indices
-    """Where each kind's claims begin, in one array with a place for every node."""
-    units: Indices
-    """By kind, like the next two. 0 if each automaton owns its unit."""
-    latencies: Indices
-    intervals: Indices
+    hardware: Indices
+    """By kind: the units (0 if each automaton owns one), the latency and the interval."""
     first_gate: int
     in_flight: int
+
+
+NODE_ARRAYS = Network._fields[: Network._fields.index("hardware")]
+"""These are of 32 bits."""
 
 
 def network_of(circuit: Circuit, machine: Machine) -> tuple[Network, Indices]:
@@ -50,7 +51,7 @@ def network_of(circuit: Circuit, machine: Machine) -> tuple[Network, Indices]:
     automata = np.flatnonzero(fires)
     first_gate, size = len(automata), len(automata) + cycles + 1
     nodes = np.where(fires, np.cumsum(fires) - 1, first_gate + graph.cycles.astype(np.int64)).astype(np.int32)
-    kinds = np.append(graph.kinds[automata], [Kind.SOURCE] * (cycles + 1)).astype(np.int8)
+    kinds = np.append(graph.kinds[automata], [GATE] * (cycles + 1))
     node_cycles = np.append(graph.cycles[automata], np.arange(cycles + 1))
 
     tails, heads = nodes[graph.writers[graph.carries_tokens]], nodes[graph.readers[graph.carries_tokens]]
@@ -67,27 +68,23 @@ def network_of(circuit: Circuit, machine: Machine) -> tuple[Network, Indices]:
     ranked = np.argsort(-remaining, kind="stable").astype(np.int32)
     ranks = np.empty_like(ranked)
     ranks[ranked] = np.arange(first_gate)
-    salts = np.random.default_rng(0).integers(1, 2**40, size)
-    salts[first_gate] -= salts.sum()
+    # Each draw counts once for a node and once against its neighbour.
+    draws = np.random.default_rng(0).integers(0, 2**31, size)
 
-    hardware = [machine.units_for(kind) for kind in FIRING_KINDS]
-    network = Network(
-        kinds=kinds,
-        groups=(node_cycles * KINDS + kinds).astype(np.int16),
-        reader_starts=starts_of(np.bincount(tails, minlength=size)),
-        readers=heads[np.argsort(tails, kind="stable")],
-        writer_starts=starts_of(np.bincount(heads, minlength=size)),
-        writers=tails[np.argsort(heads, kind="stable")],
-        tokens_in=tokens_in.astype(np.int32),
-        tokens_out=tokens_out.astype(np.int32),
-        ranks=ranks,
-        ranked=ranked,
-        salts=salts,
-        kind_starts=starts_of(np.bincount(kinds, minlength=KINDS)),
-        units=np.array([0, *(each.units or 0 for each in hardware)]),
-        latencies=np.array(machine.latencies[:KINDS]),
-        intervals=np.array([0, *(each.interval for each in hardware)]),
-        first_gate=first_gate,
-        in_flight=machine.in_flight,
-    )
+    arrays = {
+        "kinds": kinds,
+        "groups": node_cycles * KINDS + kinds,
+        "reader_starts": starts_of(np.bincount(tails, minlength=size)),
+        "readers": heads[np.argsort(tails, kind="stable")],
+        "writer_starts": starts_of(np.bincount(heads, minlength=size)),
+        "writers": tails[np.argsort(heads, kind="stable")],
+        "tokens_in": tokens_in,
+        "tokens_out": tokens_out,
+        "ranks": ranks,
+        "ranked": ranked,
+        "salts": draws - np.roll(draws, 1),
+    }
+    pools = [(each.units or 0, each.latency, each.interval) for each in map(machine.units_for, FIRING_KINDS)]
+    narrow = [arrays[name].astype(np.int32) for name in NODE_ARRAYS]
+    network = Network._make([*narrow, np.array([(0, 0, 0), *pools]), first_gate, machine.in_flight])
     return network, nodes[graph.owners]
