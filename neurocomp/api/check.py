@@ -2,16 +2,23 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import isfinite
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import Loadable, load
-from neurocomp.engines.emulator import CYCLES, Emulator
-from neurocomp.hardware.machine_files import MachineLike
+from neurocomp.engines.emulator import CYCLES
+from neurocomp.engines.feeding import feed
+from neurocomp.errors import NeurocompError, OptionError, suggestion
+from neurocomp.hardware.machine_files import MachineLike, as_machine
+from neurocomp.language.document import Document
 from neurocomp.verify.checker import Checker, Settings
-from neurocomp.verify.findings import Check
-from neurocomp.verify.posing import pose
+from neurocomp.verify.findings import Check, Marking
+from neurocomp.verify.posing import pose, pose_exercise
+from neurocomp.verify.problem import Problem
 
 Path = str | os.PathLike[str]
 
@@ -31,10 +38,45 @@ def check(
     threads: int | None = None,
     seed: int = 0,
 ) -> Check:
-    """Verifies the machine's gradient and back-back against derivatives that are found without its rules."""
-    loaded = load(circuit, seed=seed)
-    emulator = Emulator(loaded.forward, machine, engine=engine, threads=threads, seed=seed)
-    order = 2 if cycles is None else CYCLES.index(cycles)
+    """Verifies the machine's gradient and back-back against derivatives that are found without its rules.
+
+    `values` and the options are those of `nc.Emulator` and its `run`. `expect` is a file of a person's own working to
+    mark, or its text, or several of them; `rate` is the learning rate for its ``new(...)`` lines.
+    """
+    loaded, values = load(circuit, seed=seed), {} if values is None else values
+    machine = as_machine(machine)
+    if (last := "back-back" if cycles is None else str(cycles).replace("_", "-")) not in CYCLES:
+        raise OptionError(f"There is no cycle '{last}'.{suggestion(last, CYCLES)}")
+    order = CYCLES.index(last)
+    if not all(isinstance(number, Real) and isfinite(number) for number in (decay, rate or 0.0)):
+        raise OptionError("The decay and the rate must be finite numbers.")
+    found = Check(loaded.name, machine.format)
+    papers = list(expect) if isinstance(expect, Iterable) and not isinstance(expect, str) else [expect]
+    if papers:
+        exercise = pose_exercise(loaded, values, wrt, along, decay)
+        found = replace(found, markings=[_marking(paper, exercise, rate, len(papers) == 1) for paper in papers])
+        if not (order and exercise.wrt) or feed(loaded.forward, values).absent_targets:
+            return found
+    elif rate is not None:
+        raise OptionError("The rate is for marking lines with new(...), but there is no working to mark (--expect).")
+    elif not order:
+        raise OptionError("The forward cycle has no derivatives to check. Choose backward or back-back.")
     rng = np.random.default_rng(seed)
-    problem, notes = pose(loaded, {} if values is None else values, wrt, order, along, decay, rng)
-    return Checker(loaded, problem, Settings(emulator.machine, engine, threads, seed), rng, notes).check()
+    problem, notes = pose(loaded, values, wrt, order, along, decay, rng)
+    checker = Checker(loaded, problem, Settings(machine, engine, threads, seed), rng, notes)
+    return replace(checker.check(), markings=found.markings)
+
+
+def _marking(paper: object, exercise: Problem, rate: float | None, is_alone: bool) -> Marking:
+    """One file that cannot be read does not keep the others from being marked."""
+    from neurocomp.verify.marking.grading import mark
+
+    if not isinstance(paper, str | os.PathLike):
+        raise OptionError(f"expect takes files or their text, not {type(paper).__name__}.")
+    is_text = isinstance(paper, str) and ("=" in paper or "\n" in paper) and not os.path.exists(paper)
+    try:
+        return mark(Document(str(paper)) if is_text else Document.read(paper), exercise, rate)
+    except NeurocompError as error:
+        if is_alone:
+            raise
+        return Marking("<text>" if is_text else os.fspath(paper), [], error=str(error))

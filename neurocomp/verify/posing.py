@@ -32,7 +32,6 @@ def pose(
     limits.require_within(len(forward.graph), limits.CHECKED_AUTOMATA, "forward automata in high precision")
     if not (names := wanted_names(circuit, wrt)):
         raise OptionError("There is nothing to differentiate by: the circuit has no param and no input.")
-    wires = {name: forward.wire(name) for name in names}
 
     unset = {}
     if isinstance(values, Mapping) and not values:
@@ -53,14 +52,9 @@ def pose(
         weights = {name: rng.choice(_SHARES, forward.wires[name].shape) for name in forward.outputs}
         notes.append("There is no loss, so the outputs were summed with random weights μ.")
     given = {name: value for name, value in fed.values.items() if name in forward.sources}
-    direction = None if along is None else directions(wires, along, fed.rows)
     if along is None and len(circuit.duals) > 1 and circuit.duals[1].feeds:
-        direction = {name: fed.values[source] for name, source in circuit.duals[1].feeds.items()}
-    problem = Problem(forward, given, fed.rows, weights, names, order, direction, decay)
-    if direction is not None:
-        problem = replace(
-            problem, along={n: np.broadcast_to(v, problem.shape(n)) for n, v in _fitting(problem).items()}
-        )
+        along = {name: fed.values[source] for name, source in circuit.duals[1].feeds.items()}
+    problem = _directed(Problem(forward, given, fed.rows, weights, names, order, None, decay), along)
 
     most = max(CELLS // len(forward.graph), 1)
     if fed.rows and fed.rows > most:
@@ -69,16 +63,34 @@ def pose(
     return problem, notes
 
 
+def pose_exercise(
+    circuit: Circuit,
+    values: Mapping[str, ArrayLike],
+    wrt: str | Iterable[str] | None,
+    along: Mapping[str, ArrayLike] | None,
+    decay: float,
+) -> Problem:
+    """The problem that people have worked through, in which nothing can be chosen. Absent targets are NaN."""
+    forward = circuit.forward
+    fed = feed(forward, values)
+    limits.require_within(len(forward.graph) * (fed.rows or 1), limits.MARKED_CELLS, "automata times rows to mark")
+    given = fed.values | {name: np.full(forward.sources[name].shape, np.nan) for name in fed.absent_targets}
+    return _directed(Problem(forward, given, fed.rows, {}, wanted_names(circuit, wrt), 2, None, decay), along)
+
+
 def with_random_direction(problem: Problem, rng: np.random.Generator) -> Problem:
     return replace(problem, along={name: np.asarray(rng.choice(_SHARES, problem.shape(name))) for name in problem.wrt})
 
 
-def _fitting(problem: Problem) -> Mapping[str, Floats]:
-    assert problem.along is not None
-    for name, value in problem.along.items():
+def _directed(problem: Problem, along: Mapping[str, ArrayLike] | None) -> Problem:
+    wires = {name: problem.circuit.wire(name) for name in problem.wrt}
+    if along is None:
+        return problem
+    direction = directions(wires, along, problem.rows)
+    for name, value in direction.items():
         if value.ndim > len(problem.shape(name)):
             raise OptionError(f"The page shares '{name}', so its direction cannot have rows.")
-    return problem.along
+    return replace(problem, along={name: np.broadcast_to(v, problem.shape(name)) for name, v in direction.items()})
 
 
 def _with_rows(problem: Problem, rows: Indices) -> Problem:

@@ -130,14 +130,17 @@ class Slope(NamedTuple):
 
 
 def slope(formula: Formula, operands: Sequence[Reals], port: int) -> Slope:
-    """The partial derivative as a difference quotient. The operands have one variant."""
-    with precision(FULL_RANGE):
+    """The partial derivative as a difference quotient. The operands all have one shape."""
+    with precision(FULL_RANGE), np.errstate(all="ignore"):
         start = midpoints(operands[port])
-        scale = np.where((start == 0) | (abs(start) > 1), ONE, abs(start))
-        steps = scale * reals([0, 2.0**-200, 2.0**-100])[:, None]
-        values, _, kinks = convert(formula, [x + steps if each == port else x for each, x in enumerate(operands)])
-        quotients = midpoints((values[:, 1:] - values[:, :1]) / steps[:, 1:])
-        return Slope(quotients[:, :1], abs(quotients[:, 1:] - quotients[:, :1]), kinks)
+        scale = np.where((start[:, :1] == 0) | (abs(start[:, :1]) > 1), ONE, abs(start[:, :1]))
+        short, long = scale * arb(2.0**-300), scale * arb(2.0**-150)
+        moved = [np.concatenate([operand] * 3, axis=1) for operand in operands]
+        moved[port] = np.concatenate([start, start + short, start + long], axis=1)
+        values, _, kinks = convert(formula, moved)
+        here, near, far = np.split(values, 3, axis=1)
+        quotients = midpoints((near - here) / short)
+        return Slope(quotients, abs((far - here) / long - quotients), kinks)
 
 
 def rounded_spread(formula: Formula, operands: Sequence[Reals]) -> tuple[Floats, Floats]:

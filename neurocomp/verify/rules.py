@@ -90,7 +90,7 @@ def _beside(points: Floats) -> list[Floats]:
 
 
 def _tried(rule: Converter, points: Floats) -> tuple[Floats, Floats, Mask]:
-    """What the rule gives, the true slope, and where they differ. At a kink, any slope between the two sides' will do."""
+    """The rule's slope, the true one, and where they differ. At a kink, any slope between the two sides' will do."""
     assert rule.parent
     parent, port = plain_formula(rule.parent[0].formula), rule.parent[1]
     given, spread = (each.ravel() for each in rounded_spread(plain_formula(rule.formula), as_operands(points)))

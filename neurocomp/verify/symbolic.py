@@ -20,8 +20,10 @@ from neurocomp.verify.precise import Reals, floats, precision, reals
 from neurocomp.verify.problem import ORDER_WORDS, Arrays, Probe, Problem
 
 _LONGEST_PART = 40
-_LONGEST_INLINED_SIGNAL = 6
-_LONGEST_SHOWN = 64
+_LONGEST_OPERAND = 6
+_LONGEST_INLINED_SIGNAL = 3
+_LONGEST_DIFFERENTIATED = 4
+_LONGEST_SHOWN = 80
 
 
 class _Part(NamedTuple):
@@ -108,7 +110,9 @@ class Symbolic:
         graph, parts = circuit.graph, []
         labels = {
             automaton: name + subscript(place, wires.shape)
-            for name, wires in reversed(sorted(circuit.wires.items(), key=lambda each: each[0] not in circuit.sources))
+            for name, wires in sorted(
+                reversed(list(circuit.wires.items())), key=lambda each: each[0] in circuit.sources
+            )
             for place, automaton in enumerate(wires.automata.ravel().tolist())
         }
         given = {automaton for source in circuit.sources.values() for automaton in source.automata.ravel().tolist()}
@@ -125,13 +129,16 @@ class Symbolic:
                 # The shift of softmax and logsumexp cancels out of their formulas.
                 part = self._constant(0.0)
             elif bank.converter:
+                operands = [
+                    self._cut(each) if _length(each.expression) > _LONGEST_OPERAND else each for each in operands
+                ]
                 part = plain_formula(bank.converter.formula).fold(operands, self._constant, self._apply)
             elif bank.kind == Kind.MULTIPLIER:
                 part = self._apply("multiply", operands)
             else:
                 part = _Part(sympy.Add(*(each.expression for each in operands)), sum(each.length for each in operands))
             if automaton in labels or part.length > _LONGEST_PART:
-                part = _Part(self._define(part.expression, labels.get(automaton)), 1)
+                part = self._cut(part, labels.get(automaton))
             parts.append(part)
         return parts
 
@@ -140,7 +147,7 @@ class Symbolic:
         repeats = max(abs(float(exponent)), 1) if primitive == "power" and exponent.is_Rational else 1
         repeats *= 2 if primitive == "square" else 1
         if repeats * sum(each.length for each in operands) > _LONGEST_PART:
-            operands = [each if each.length == 1 else _Part(self._define(each.expression), 1) for each in operands]
+            operands = [each if each.length == 1 else self._cut(each) for each in operands]
         expression = EXPRESSIONS[primitive](*(each.expression for each in operands))
         return _Part(expression, 1 + repeats * sum(each.length for each in operands))
 
@@ -150,20 +157,31 @@ class Symbolic:
         for symbol, expression in self._definitions.items():
             if expression.free_symbols & live:
                 live.add(symbol)
-        signals: dict[Expr, Expr] = defaultdict(lambda: sympy.S.Zero)
-        for symbol in objective.free_symbols & live:
-            signals[symbol] = objective.diff(symbol)
-        for symbol, expression in reversed(list(self._definitions.items())):
-            signal = signals[symbol]
-            if signal == 0 or not (operands := expression.free_symbols & live):
+        pending = [*self._definitions.items(), (None, objective)]
+        signals: dict[Expr, Expr] = defaultdict(lambda: sympy.S.Zero, {None: sympy.S.One})
+        while pending:
+            symbol, expression = pending.pop()
+            if (signal := signals[symbol]) == 0 or not expression.free_symbols & live:
                 continue
-            if sympy.count_ops(signal) > _LONGEST_INLINED_SIGNAL:
+            if _length(signal) > _LONGEST_INLINED_SIGNAL:
                 is_named = word and symbol in self._names
                 signal = self._define(signal, f"{word}({self._names[symbol]})" if is_named else None)
                 self._signals += [signal] if is_named else []
-            for operand in operands:
+            if expression.is_Add:
+                # SymPy would go through every term for each symbol.
+                pieces = [(self._symbol(None), term) for term in expression.args]
+                signals |= {piece: signal for piece, _ in pieces}
+                pending += pieces
+                continue
+            if word is None and _length(expression) > _LONGEST_DIFFERENTIATED:
+                named = {self._define(part): part for part in expression.args if part.args}
+                live |= {piece for piece, part in named.items() if part.free_symbols & live}
+                pending += named.items()
+                expression = expression.xreplace({part: piece for piece, part in named.items()})
+            for operand in expression.free_symbols & live:
                 slope = expression.diff(operand)
-                signals[operand] += signal * (slope.xreplace({expression: symbol}) if expression.is_Function else slope)
+                is_own = expression.is_Function and symbol in self._definitions
+                signals[operand] += signal * (slope.xreplace({expression: symbol}) if is_own else slope)
         return {name: [signals[symbol] for symbol in symbols] for name, symbols in unknowns.items()}
 
     def _symbols(self, name: str) -> list[Expr]:
@@ -191,6 +209,13 @@ class Symbolic:
         self._definitions[symbol] = expression
         return symbol
 
+    def _cut(self, part: _Part, name: str | None = None) -> _Part:
+        return _Part(self._define(part.expression, name), 1)
+
     def _text(self, expression: Expr) -> str | None:
-        text = text_of(expression, self._names)
+        text = text_of(expression, self._names) if _length(expression) <= _LONGEST_SHOWN // 3 else None
         return text if text and len(text) <= _LONGEST_SHOWN else None
+
+
+def _length(expression: Expr) -> int:
+    return sum(part.is_Symbol for part in sympy.preorder_traversal(expression))
