@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,8 @@ _ALL_CORES = sorted(os.sched_getaffinity(0))
 def use_cores(count):
     """Confines every thread of this process, and those that it starts later."""
     for thread in os.listdir("/proc/self/task"):
-        os.sched_setaffinity(int(thread), _ALL_CORES[:count])
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), _ALL_CORES[:count])
 
 
 @contextmanager

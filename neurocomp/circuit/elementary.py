@@ -8,68 +8,62 @@ ROUNDER = 1.5 * 2.0**52
 _LOG2_E = 1.4426950408889634
 # ln 2 in two parts; the first is short, so that its product with a whole exponent is exact.
 _LN2_HIGH, _LN2_LOW = 0.6931471805592082, 7.371002565167799e-13
-# The Chebyshev interpolant of (exp(r) - 1 - r) / r² on |r| <= ln(2) / 2, lowest power first.
-_SERIES = (
-    0.5000000000000001,
-    0.16666666666666669,
-    0.04166666666662413,
-    0.008333333333330062,
-    0.0013888888917213717,
-    0.00019841269863053618,
-    2.4801521295954376e-05,
-    2.7557268459997064e-06,
-    2.7620088445409746e-07,
-    2.510038549551032e-08,
-)
+# tanh(r / 2) = odd(r) / (1 + even(r)) on |r| <= ln(2) / 2, with a relative error of 1.5e-17. Lowest power first.
+_ODD = (0.5, 0.013887277819300915, 3.3041953840732606e-05)
+_EVEN = (0.11110788897193234, 0.0009917413221828466)
 
 
-def _reduce(x: Number) -> tuple[Number, Number]:
-    """Whole k and small q such that exp(x) = 2**k · (1 + q)."""
+def _reduce(x: Number) -> tuple[Number, Number, Number]:
+    """Whole k, even and odd such that exp(x) = 2**k · (1 + even + odd) / (1 + even - odd).
+
+    A quotient takes half the steps of a polynomial, and the sigmoid has to divide anyway.
+    """
     k = (x * _LOG2_E + ROUNDER) - ROUNDER
     r = (x - k * _LN2_HIGH) - k * _LN2_LOW
     square = r * r
-    # Even and odd powers are two chains that a processor works on side by side.
-    even, odd = _SERIES[-2], _SERIES[-1]
-    for power in range(len(_SERIES) - 4, -1, -2):
-        even, odd = even * square + _SERIES[power], odd * square + _SERIES[power + 1]
-    return k, r + square * (even + r * odd)
+    even = (_EVEN[1] * square + _EVEN[0]) * square
+    return k, even, ((_ODD[2] * square + _ODD[1]) * square + _ODD[0]) * r
 
 
 def exp(ops: Operations, x: Number) -> Number:
     x = ops.where(x < -746.0, -746.0, ops.where(x > 710.0, 710.0, x))
-    k, q = _reduce(x)
+    k, even, odd = _reduce(x)
     # Near either end of the range, 2**k itself is not a normal float.
     spare = ops.where(x > 0.0, 64.0, -64.0)
-    return (1.0 + q) * ops.power_of_two(k - spare) * ops.power_of_two(spare)
+    return (1.0 + ops.divide(odd + odd, 1.0 + (even - odd))) * ops.power_of_two(k - spare) * ops.power_of_two(spare)
 
 
-def _decay(ops: Operations, x: Number) -> tuple[Number, Number]:
-    """exp(-|x|), and that minus one."""
+def _decay(ops: Operations, x: Number) -> tuple[Number, Number, Number]:
+    """scale, even and odd such that exp(-|x|) = scale · (1 + even + odd) / (1 + even - odd)."""
     falling = -abs(x)
-    k, q = _reduce(ops.where(falling < -746.0, -746.0, falling))
-    scale = ops.power_of_two(k + 64.0) * 2.0**-64
-    return scale * q + scale, scale * q + (scale - 1.0)
+    k, even, odd = _reduce(ops.where(falling < -746.0, -746.0, falling))
+    return ops.power_of_two(k + 64.0) * 2.0**-64, even, odd
+
+
+def _tail(ops: Operations, x: Number) -> Number:
+    """sigmoid(-|x|)"""
+    scale, even, odd = _decay(ops, x)
+    top = scale * (1.0 + (even + odd))
+    return ops.divide(top, 1.0 + ((even - odd) + top))
 
 
 def sigmoid(ops: Operations, x: Number) -> Number:
-    decay, _ = _decay(ops, x)
-    upper = ops.divide(1.0, 1.0 + decay)
-    return ops.where(x < 0.0, decay * upper, upper)
+    tail = _tail(ops, x)
+    return ops.where(x < 0.0, tail, 1.0 - tail)
 
 
 def bell(ops: Operations, x: Number) -> Number:
     """The sigmoid's slope."""
-    decay, _ = _decay(ops, x)
-    upper = ops.divide(1.0, 1.0 + decay)
-    return decay * upper * upper
+    tail = _tail(ops, x)
+    return tail * (1.0 - tail)
 
 
 def tilt(ops: Operations, x: Number) -> Number:
     """2 sigmoid(x) - 1, which is tanh(x / 2)."""
-    decay, less_one = _decay(ops, x)
-    return ops.copysign(ops.divide(less_one, 1.0 + decay), x)
+    scale, even, odd = _decay(ops, x)
+    less, more = 1.0 - scale, 1.0 + scale
+    return ops.copysign(ops.divide(less + (even * less - odd * more), more + (even * more - odd * less)), x)
 
 
 def softplus(ops: Operations, x: Number) -> Number:
-    decay, _ = _decay(ops, x)
-    return ops.where(x > 0.0, x, 0.0) + ops.library("log1p", decay)
+    return ops.where(x > 0.0, x, 0.0) + ops.library("log1p", exp(ops, -abs(x)))
