@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import Loadable, load
 from neurocomp.arrays import Floats
-from neurocomp.ball import cells, descent, iteration, solving
+from neurocomp.ball import cells, iteration, local, regions
 from neurocomp.ball.answer import Answer
 from neurocomp.ball.cells import Domain, Watcher
 from neurocomp.ball.system import System
@@ -112,16 +112,16 @@ class _Options:
             require_drawable(self._picture, system.size if self.within is not None else None)
         with np.errstate(all="ignore"):
             if self.within is not None:
-                search = solving.minimum_in_box if is_minimum else solving.zeros_in_box
+                search = regions.minimum_in_box if is_minimum else regions.zeros_in_box
                 domain = Domain(*system.unknowns.bounds(self.within))
                 answer = search(system, domain, self._budget or cells.BUDGET, watcher)
             elif self.radius is not None:
-                pure = solving.minimum_in_ball if is_minimum else solving.zero_in_ball
+                pure = regions.minimum_in_ball if is_minimum else regions.zero_in_ball
                 steps = self._budget or iteration.STEPS
                 answer = pure(system, start, float(self.radius), refreshed=self._refreshed, budget=steps)
             else:
-                reach = solving.minimum_from if is_minimum else solving.zero_from
-                answer = reach(system, start, self._budget or descent.STEPS)
+                reach = local.minimum_from if is_minimum else local.zero_from
+                answer = reach(system, start, self._budget or local.STEPS)
         if self._picture is not None:
             draw_proof(answer, system, self._picture)
         return answer

@@ -12,6 +12,7 @@ from neurocomp.ball.intervals import Intervals
 from neurocomp.ball.unknowns import Unknowns
 
 PROVED, UNDECIDED, UNCERTIFIED = "proved", "undecided", "uncertified"
+Scope = Literal["local", "box", "ball"]
 Named = dict[str, Floats]
 
 
@@ -45,7 +46,7 @@ class Fit(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Answer:
     task: Literal["zero", "stationary point", "minimum"]
-    scope: Literal["local", "box", "ball"]
+    scope: Scope
     unknowns: Unknowns
     status: str
     """proved, undecided or uncertified. Proved with no solutions means that there are none."""

@@ -61,6 +61,10 @@ class Ball:
         if self.is_apart(other):
             return None
         smaller = other if other.rad < self.rad else self
+        if len(self.mid) == 1:
+            common = self.hull() & other.hull()
+            lens = Ball(common.mid, common.reach(common.mid)[0])
+            return lens if lens.rad < smaller.rad else smaller
         distance = _distance_below(self, other)
         with np.errstate(all="ignore"):
             share = (distance**2 + (self.rad - other.rad) * (self.rad + other.rad)) / (2 * distance**2)

@@ -87,7 +87,7 @@ def clusters(cells: Intervals, most: int | None = _MOST_CLUSTERS) -> list[Indice
     while pending:
         members = pending.pop()
         room = len(members) if most is None else most - len(groups) - len(pending) - 1
-        for axis in range(cells.low.shape[1]):
+        for axis in range(cells.low.shape[1] if len(members) > 1 else 0):
             members = members[np.argsort(padded.low[members, axis])]
             reached = np.maximum.accumulate(padded.high[members, axis])
             if len(gaps := np.flatnonzero(padded.low[members[1:], axis] > reached[:-1])[:room]):

@@ -15,7 +15,8 @@ from neurocomp.ball.intervals import EPSILON, Intervals
 from neurocomp.ball.operators import rough_inverse
 from neurocomp.ball.system import System
 
-STEPS = 20_000
+_FAR = 1e50
+"""A trust ball that has grown to this radius is running away."""
 
 
 class Model(NamedTuple):
@@ -45,7 +46,7 @@ class Reached(NamedTuple):
     point: Floats
     height: float
     has_settled: bool
-    """False if the steps ran out first."""
+    """False if the steps ran out, or ran away, first."""
 
 
 def loss_model(system: System, point: Floats) -> Model:
@@ -62,9 +63,13 @@ def residual_model(system: System, point: Floats) -> Model:
     return Model(height, noise, residuals @ slopes, slopes, residuals)
 
 
-def descend(model_at: Callable[[Floats], Model], start: Floats, steps: int = STEPS) -> Reached:
-    """Each unknown is measured in units of its start, so the path does not depend on the units that the user chose."""
-    scale = np.where(start == 0, 1.0, abs(start))
+def units_of(point: Floats) -> Floats:
+    """Measuring each unknown by its own size makes the path independent of the units that the user chose."""
+    return np.where(point == 0, 1.0, abs(point))
+
+
+def descend(model_at: Callable[[Floats], Model], start: Floats, scale: Floats, steps: int) -> Reached:
+    """The trust ball is round when each unknown is divided by its `scale`."""
     point, model, radius = start, model_at(start).scaled(scale), 1.0
     if not model.is_finite():
         return Reached(start, np.nan, False)
@@ -82,6 +87,8 @@ def descend(model_at: Callable[[Floats], Model], start: Floats, steps: int = STE
             radius *= 2
         if share > 0.15:
             point, model = moved, trial
+        if radius > _FAR or model.height < -1e150:
+            break
     return Reached(point, model.height, False)
 
 
@@ -99,7 +106,7 @@ def _conjugate_gradients(model: Model, radius: float) -> Floats:
     """Steihaug's method: it stops at the surface of the ball, on negative curvature, or when nearly done."""
     step, rest = np.zeros_like(model.gradient), model.gradient
     direction, square = -rest, rest @ rest
-    enough = square * TOL(square)
+    enough = square * min(0.01, square**0.5)
     for _ in range(10 * len(step) + 10):
         if square <= enough:
             break
@@ -115,6 +122,3 @@ def _conjugate_gradients(model: Model, radius: float) -> Floats:
         square, before = rest @ rest, square
         direction = square / before * direction - rest
     return step
-
-
-TOL = lambda square: min(0.25, square**0.5)

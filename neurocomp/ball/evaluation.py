@@ -36,9 +36,9 @@ class Evaluation:
     def __call__(
         self, boxes: Intervals, directions: Floats | None = None, *, strict: bool = True
     ) -> tuple[Intervals, Intervals]:
-        """The values [box, value] and the slopes [box, direction, slope]. Rows that are not summed count as more of each.
+        """The values [box, value] and the slopes [box, direction, slope]. Unsummed rows give more of each.
 
-        Unless it is `strict`, a threshold has the slope 0, as in the machine, and nothing can be proved from the result.
+        Unless it is `strict`, a threshold has the slope 0, as in the machine, and the result proves nothing.
         """
         tape, count, rows = self.tape, len(boxes), len(self.table)
         directions = self._no_directions if directions is None else np.ascontiguousarray(directions)

@@ -56,14 +56,17 @@ def iterate(system: System, centre: Floats, radius: float, *, refreshed: bool, b
         if not smaller.rad < (1 + operator.ratio) / 2 * ball.rad:
             break
         ball = smaller
-        if exists and ball.rad <= 4 * fixed(value + Intervals.exactly(-value.mid)).rad + 2.0**-51 * max(
-            np.linalg.norm(point), 2.0**-20 * radius
-        ):
+        if exists and ball.rad <= _noise(fixed, point, value) + 2.0**-70 * radius:
             steps.append(Step(ball))
             break
     else:
         return Iteration([*steps, Step(ball)], 1 if exists else None, None if exists else "steps")
     return Iteration(steps, 1) if exists else Iteration(steps, None, "boundary")
+
+
+def _noise(operator: BallOperator, point: Floats, value: Intervals) -> float:
+    """A radius at which rounding errors leave little to gain."""
+    return float(4 * operator(Intervals(-value.width / 2, value.width / 2)).rad + 2.0**-51 * np.linalg.norm(point))
 
 
 def _operator(system: System, box: Intervals) -> BallOperator | None:

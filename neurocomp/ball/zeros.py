@@ -8,9 +8,10 @@ import numpy as np
 
 from neurocomp.arrays import Floats, Mask
 from neurocomp.ball.cells import Domain, Queue, Watcher, clusters, hulls
-from neurocomp.ball.certificate import as_printed, certify, exact_zeros
+from neurocomp.ball.certificate import certify, exact_zeros
 from neurocomp.ball.intervals import Intervals, norm_above, times, up
 from neurocomp.ball.operators import Contraction
+from neurocomp.ball.solutions import as_printed
 from neurocomp.ball.system import System
 
 _TIGHTENINGS = 60
@@ -111,25 +112,17 @@ class _Search:
         """One tight box for each recorded zero; and those that can be neither merged nor told apart."""
         boxes = exact_zeros(self.system, tightened(self.system, self._boxes))
         printed = as_printed(boxes)
-        if printed[:, None].is_apart(printed).sum() == len(boxes) ** 2 - len(boxes) if len(boxes) < 200 else False:
-            groups = list(np.arange(len(boxes))[:, None])
-        else:
-            groups = clusters(printed, None)
         is_alone = printed.is_inside(self._regions)
-        distinct, doubtful = [], []
-        for members in groups:
+        distinct: list[int] = []
+        doubtful: list[int] = []
+        for members in clusters(printed, None):
             while len(members):
                 first = members[np.argmax(is_alone[members])]
-                is_same = (
-                    boxes[members].is_inside(self._regions[first]) | (members == first)
-                    if len(members) > 1
-                    else np.True_
-                )
-                members = members[~np.atleast_1d(is_same)]
-                if is_alone[first] and (not len(members) or printed[members].is_apart(printed[first]).all()):
-                    distinct.append(first)
-                else:
-                    doubtful.append(first)
+                members = members[members != first]
+                if len(members):
+                    members = members[~boxes[members].is_inside(self._regions[first])]
+                is_clear = not len(members) or printed[members].is_apart(printed[first]).all()
+                (distinct if is_alone[first] and is_clear else doubtful).append(first)
         return boxes[np.array(distinct, np.intp)], boxes[np.array(doubtful, np.intp)]
 
 

@@ -1,5 +1,6 @@
 """Enclosures as text. The digits are rounded outward, so what is printed is as true as what was proved."""
 
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from math import isfinite
 
@@ -7,16 +8,17 @@ _EXACT = Context(prec=2000)
 """Enough digits for any sum of floats."""
 
 
-def ball_text(centre: float, radius: float) -> tuple[str, str]:
-    """The centre, to the digits that are worth showing, and a radius of two digits that makes up for the rest."""
-    if not radius:
-        return _text(Decimal(centre)), "0"
-    exact, place = Decimal(centre), Decimal(radius).adjusted() - 1
-    shown = _EXACT.quantize(exact, Decimal(1).scaleb(place))
-    if len(shown.as_tuple().digits) > 17:
-        shown = Context(prec=17).plus(exact)
-    reach = _EXACT.add(Decimal(radius), _EXACT.abs(_EXACT.subtract(exact, shown)))
-    return _text(shown), _text(Context(prec=2, rounding=ROUND_CEILING).plus(reach))
+def ball_text(centre: Sequence[float], radius: float, digits: int = 2) -> tuple[str, ...]:
+    """The centre's coordinates, to the digits that are worth showing, and then a radius that makes up for the rest."""
+    reach, texts = Decimal(radius), []
+    for exact in map(Decimal, centre):
+        shown = exact
+        if radius and exact:
+            place = max(Decimal(radius).adjusted() + 1 - digits, exact.adjusted() - 16)
+            shown = _EXACT.quantize(exact, Decimal(1).scaleb(place))
+        reach = _EXACT.add(reach, _EXACT.abs(_EXACT.subtract(exact, shown)))
+        texts.append(_text(shown))
+    return *texts, _text(Context(prec=digits, rounding=ROUND_CEILING).plus(reach))
 
 
 def interval_text(low: float, high: float) -> str:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from textwrap import fill
 
-import numpy as np
-
 from neurocomp.ball.answer import PROVED, UNCERTIFIED, Answer, Solution
 from neurocomp.views.enclosures import ball_text, bound_text, interval_text
 from neurocomp.views.numbers import number
@@ -17,6 +15,7 @@ REASONS = {
     "start": "The circuit or its derivatives are not finite at the start. Choose another with --set.",
     "stalled": "The steps came to rest where the equations are not met. Try another start, or a box with --within.",
     "steps": "The steps ran out, so there may be nothing to reach. Try another start, or a larger --budget.",
+    "runaway": "The steps ran off to where the function flattens out. Try another start, or a box with --within.",
     "budget": "The budget ran out. Try a smaller box, or a larger --budget.",
     "domain": "A pole, a kink, a threshold, an overflow or the edge of a function's domain may lie there.",
     "singular": "The matrix of derivatives is singular there, or too nearly so: such a point cannot be proved.",
@@ -28,11 +27,8 @@ REASONS = {
 
 def proof_report(answer: Answer) -> str:
     verdict = paint(answer.status.capitalize() + ":", "green" if answer.status == PROVED else "yellow")
-    words = fill(
-        " ".join(filter(None, ["", _claim(answer), REASONS.get(answer.reason or "")])),
-        100,
-        initial_indent=" " * (len(answer.status) + 2),
-    )
+    sentences = f"{_claim(answer)} {REASONS.get(answer.reason or '', '')}"
+    words = fill(sentences, 100, initial_indent=" " * (verdict.width + 1))
     return sections(
         _steps(answer),
         f"{verdict} {words.lstrip()}",
@@ -100,7 +96,8 @@ def _coordinates(answer: Answer, solution: Solution) -> list[tuple[str, ...]]:
     centres = answer.unknowns.flat(solution.centre).tolist()
     if solution.radius is None:
         return [(number(centre, 12),) for centre in centres]
-    return list(map(ball_text, centres, answer.unknowns.flat(solution.radius).tolist()))
+    radii = answer.unknowns.flat(solution.radius).tolist()
+    return [ball_text([centre], radius) for centre, radius in zip(centres, radii, strict=True)]
 
 
 def _note(answer: Answer, solution: Solution) -> str:
@@ -140,32 +137,15 @@ def _leftover(answer: Answer) -> str:
 
 
 def _steps(answer: Answer) -> str:
-    """Every ball. Each is printed around a centre of fewer digits, with a radius that makes up for them."""
+    """Every ball. Of a centre with many coordinates, only the first are shown."""
     labels = answer.unknowns.labels()
     shown = labels if len(labels) <= _MOST_SIDE_BY_SIDE else labels[:2]
+    is_cut = len(shown) < len(labels)
     rows = []
     for count, (ball, ratio, _) in enumerate(answer.steps):
-        centres, _ = zip(
-            *(ball_text(centre, float(ball.rad) / 10) for centre in ball.mid[: len(shown)].tolist()), strict=True
-        )
-        moved = float(np.sqrt(len(shown))) * max(
-            float(ball.rad) / 200, 5e-17 * float(abs(ball.mid[: len(shown)]).max())
-        )
-        rest = ["..."] * (len(shown) < len(labels))
-        rows.append(
-            [
-                count,
-                *centres,
-                *rest,
-                bound_text(float(ball.rad) + moved * 1.001, 3),
-                "" if ratio is None else bound_text(ratio, 3),
-            ]
-        )
-    return (
-        table(rows, ["step", *shown, *[""] * (len(shown) < len(labels)), "radius", "λ"], align=">", indent=2)
-        if rows
-        else ""
-    )
+        *centre, radius = ball_text(ball.mid[: len(shown)].tolist(), float(ball.rad), 3)
+        rows.append([count, *centre, *["..."] * is_cut, radius, "" if ratio is None else bound_text(ratio, 3)])
+    return table(rows, ["step", *shown, *[""] * is_cut, "radius", "λ"], align=">", indent=2) if rows else ""
 
 
 def _shortened(rows: list[list[str]], header: list[str]) -> str:
