@@ -107,19 +107,18 @@ class Symbolic:
     def _translate(self) -> list[_Part]:
         """The expression of each automaton."""
         circuit = self._problem.circuit
-        graph, parts = circuit.graph, []
-        labels = {
-            automaton: name + subscript(place, wires.shape)
-            for name, wires in sorted(
-                reversed(list(circuit.wires.items())), key=lambda each: each[0] in circuit.sources
-            )
-            for place, automaton in enumerate(wires.automata.ravel().tolist())
-        }
+        graph = circuit.graph
+        parts: list[_Part] = []
+        labels: dict[int, str] = {}
+        for name in (*circuit.sources, *circuit.wires):
+            wires = circuit.wires[name]
+            for place, automaton in enumerate(wires.automata.ravel().tolist()):
+                labels.setdefault(automaton, name + subscript(place, wires.shape))
         given = {automaton for source in circuit.sources.values() for automaton in source.automata.ravel().tolist()}
         for automaton in range(len(graph)):
             bank, ports = graph.bank_of(automaton), graph.ports(automaton)
-            wires = zip(graph.writers[ports].tolist(), graph.signs[ports].tolist(), strict=True)
-            operands = [_Part(sign * parts[writer].expression, parts[writer].length) for writer, sign in wires]
+            read = zip(graph.writers[ports].tolist(), graph.signs[ports].tolist(), strict=True)
+            operands = [_Part(sign * parts[writer].expression, parts[writer].length) for writer, sign in read]
             if automaton in given:
                 parts.append(_Part(self._symbol(labels[automaton]), 1))
                 continue

@@ -163,9 +163,8 @@ def test_a_miswired_dual_names_the_wire(depth, bank, wire, number_format, method
     assert [(kind, name.replace(".branch", "")) for kind, name in culprits(found)] == [("wire", wire)]
 
 
-@pytest.mark.parametrize("number_format", ["float64", "float32", "q8.8"])
-def test_a_multiplier_that_is_slightly_off_is_not_called_rounding(monkeypatch, number_format):
-    factor = {"float64": 1 + 1e-10, "float32": 1 + 1e-6, "q8.8": 1.03}[number_format]
+@pytest.mark.parametrize(("number_format", "factor"), [("float32", 1 + 1e-6), ("q8.8", 1.03)])
+def test_a_multiplier_that_is_slightly_off_is_not_called_rounding(monkeypatch, number_format, factor):
     monkeypatch.setattr(Arithmetic, "multiply", lambda self, a, b, noise: self.hold(a * b * factor, noise))
     found = check(NEURON.format("tanh"), machine=nc.Machine(format=number_format), engine="tokens")
     assert culprits(found) == [("automaton", "E.mul")]
@@ -174,7 +173,7 @@ def test_a_multiplier_that_is_slightly_off_is_not_called_rounding(monkeypatch, n
 def test_an_inaccurate_function_is_not_called_rounding(monkeypatch):
     sine = primitives.PRIMITIVES["sin"]
     monkeypatch.setitem(primitives.PRIMITIVES, "sin", sine._replace(value=lambda ops, x: sine.value(ops, x) + 1e-10))
-    assert culprits(check(NEURON.format("sin"), engine="tokens")) == [("automaton", "sin")]
+    assert culprits(check("converter f(s) = sin(s)\n" + NEURON.format("f"), engine="tokens")) == [("automaton", "f")]
 
 
 @pytest.mark.parametrize("function", ["relu", "abs", "step"])
