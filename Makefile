@@ -22,7 +22,7 @@ bench: $(VENV)/bench.installed
 	$(BIN)/python -m benchmarks
 
 pictures: $(VENV)/base.installed
-	$(BIN)/neurocomp draw textbook -o docs/images/textbook.svg
+	$(BIN)/neurocomp draw textbook --cycles backward --values -o docs/images/textbook.svg
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from neurocomp.errors import CircuitError
 
@@ -84,17 +84,17 @@ def exactly(primitive: str, *numbers: float) -> float | None:
     """The primitive's value, if it is surely free of rounding. Proofs rely on no other step being done in advance."""
     if primitive == "negate":
         return -numbers[0]
-    if primitive not in _RATIONAL or not all(map(_is_plain, numbers)) or (primitive == "divide" and not numbers[1]):
+    if primitive not in _RATIONAL or not all(map(is_plain, numbers)) or (primitive == "divide" and not numbers[1]):
         return None
     result: float = _RATIONAL[primitive](*numbers)
     if primitive != "divide" and not (numbers[0] % 1 or numbers[1] % 1):
-        return result if _is_plain(result) else None
-    return result if _is_plain(result) and result == _RATIONAL[primitive](*map(Fraction, numbers)) else None
+        return result if is_plain(result) else None
+    return result if is_plain(result) and result == _RATIONAL[primitive](*map(Fraction, numbers)) else None
 
 
-def _is_plain(number: float) -> bool:
-    """Whether the float is the very decimal that it prints as, with 15 digits at most."""
-    return (abs(number) < 1e15 and number % 1 == 0) or (abs(number) < 1e7 and number * 256 % 1 == 0)
+def is_plain(number: Any) -> Any:
+    """Whether a float, or each of an array, is the very decimal that it prints as, with 15 digits at most."""
+    return ((abs(number) < 1e15) & (number % 1 == 0)) | ((abs(number) < 1e7) & (number % 2**-8 == 0))
 
 
 def as_term(value: Term | float) -> Term:

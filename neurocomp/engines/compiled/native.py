@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from itertools import count
 from typing import Any
 
 from llvmlite import binding, ir
 
+from neurocomp.engines.compiled import code_cache
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
 
 ARGUMENTS = 4
@@ -20,7 +20,7 @@ ARGUMENTS = 4
 _SIGNATURE = ir.FunctionType(LONG, [LONG] * ARGUMENTS)
 Native = Callable[[int, int, int, int], int]
 _lock = threading.Lock()
-_serial_numbers = count()
+_addresses: dict[str, int] = {}
 
 
 class Memory:
@@ -124,23 +124,35 @@ class Code:
 
 
 def compile_function(write: Callable[[Code], Value]) -> int:
-    """The address of the function that `write` records. It lives as long as the process."""
-    module = ir.Module()
-    function = ir.Function(module, _SIGNATURE, f"kernel{next(_serial_numbers)}")
-    code = Code(function)
+    """The address of the function that `write` records. It lives as long as the process.
+
+    `write` is known by its name and by the repr of the variables that it closes over.
+    """
+    settings = [cell.cell_contents for cell in write.__closure__ or ()]
+    name = code_cache.name_for(repr((write.__module__, write.__qualname__, settings, _processor())))
+    with _lock:
+        _, engine = _compiler()
+        if name not in _addresses:
+            engine.add_object_file(
+                binding.ObjectFileRef.from_data(code_cache.cached(name, lambda: _compiled(write, name)))
+            )
+            engine.finalize_object()
+            _addresses[name] = int(engine.get_function_address(name))
+        return _addresses[name]
+
+
+def _compiled(write: Callable[[Code], Value], name: str) -> bytes:
+    module, (target, _) = ir.Module(), _compiler()
+    code = Code(ir.Function(module, _SIGNATURE, name))
     result = write(code)
     code.builder.ret(result.raw)
-    with _lock:
-        target, engine = _compiler()
-        parsed = binding.parse_assembly(str(module))
-        parsed.triple, parsed.data_layout = target.triple, str(target.target_data)
-        passes = binding.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.run(parsed, binding.create_pass_builder(target, binding.create_pipeline_tuning_options()))
-        engine.add_module(parsed)
-        engine.finalize_object()
-        return int(engine.get_function_address(function.name))
+    parsed = binding.parse_assembly(str(module))
+    parsed.triple, parsed.data_layout = target.triple, str(target.target_data)
+    passes = binding.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.run(parsed, binding.create_pass_builder(target, binding.create_pipeline_tuning_options()))
+    return bytes(target.emit_object(parsed))
 
 
 def compile_callable(write: Callable[[Code], Value]) -> Native:

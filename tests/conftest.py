@@ -1,0 +1,5 @@
+import os
+from pathlib import Path
+
+# Compiled kernels go beside pytest's own cache, not into the home folder of whoever runs the tests.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "home")
