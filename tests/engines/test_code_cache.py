@@ -6,7 +6,8 @@ import pytest
 
 PROGRAM = """
 import neurocomp as nc
-print(nc.Emulator(nc.parse("input x\\noutput y = x * x + 1"), cycles="forward", engine="compiled").run({"x": 3}).outputs["y"])
+circuit = nc.parse("input x\\noutput y = x * x + 1")
+print(nc.Emulator(circuit, cycles="forward", engine="compiled").run({"x": 3}).outputs["y"])
 """
 
 
