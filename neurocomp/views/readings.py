@@ -53,6 +53,8 @@ class Excerpt:
             first, last = self.rows[0], self.rows[-1]
             rows = f"row {first:,}" if first == last else f"rows {first:,} to {last:,}"
             notes.append(f"{rows} of {self.stage.page.rows:,}, counting from 0")
+            if first_overflow := next(self.result.overflow_incidents(), None):
+                notes.append(f"the page's first overflow is in row {first_overflow.row:,}")
         return notes
 
     @cached_property

@@ -63,7 +63,7 @@ class Captions:
         self._circuit, self._graph, self.objectives = circuit, circuit.graph, objectives
         self._results = (*circuit.outputs, *filter(None, [circuit.loss]))
         # Where a value has several names, the later one here wins.
-        self._names = [*reversed(circuit.wires), *self._results, *circuit.forward.sources]
+        self._names = [*reversed(list(circuit.wires)), *self._results, *circuit.forward.sources]
         self._name_numbers, self._positions = np.full((2, len(self._graph)), NONE, np.int32)
         for index, name in enumerate(self._names):
             automata = circuit.wires[name].automata.ravel()

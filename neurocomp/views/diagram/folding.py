@@ -18,6 +18,7 @@ from neurocomp.circuit.graph import Kind
 from neurocomp.errors import OptionError, suggestion
 
 _READABLE_AUTOMATA = 90
+_READABLE_WITH_DUALS = 250
 _READABLE_WIRES = 180
 _READABLE_STEPS = 30
 _SOURCES_KEPT_IN_SIGHT = 16
@@ -44,9 +45,10 @@ class Folding:
     groups: list[Group] = field(default_factory=list)
 
 
-def fold(circuit: Circuit, drawn: Mask, requests: Iterable[str] = (), folded: bool | None = None) -> Folding:
-    """`drawn` marks the forward automata to be placed. `folded` overrides the choice by size."""
+def fold(circuit: Circuit, placed: Mask, requests: Iterable[str] = (), folded: bool | None = None) -> Folding:
+    """`placed` marks the automata that need a place. `folded` overrides the choice by size."""
     graph = circuit.graph
+    drawn = placed & (graph.cycles == 0)
     sizes = np.bincount(graph.bank_numbers[drawn], minlength=len(graph.banks))
     banks: list[int] = np.flatnonzero(sizes).tolist()
     statements = {bank: _statement(circuit, graph.banks[bank].name) for bank in banks}
@@ -64,6 +66,7 @@ def fold(circuit: Circuit, drawn: Mask, requests: Iterable[str] = (), folded: bo
             stretches.append(_stretch_named(circuit, request, statements))
 
     is_small = sizes.sum() <= _READABLE_AUTOMATA and graph.fan_ins[drawn].sum() <= _READABLE_WIRES
+    is_small &= placed.sum() <= _READABLE_WITH_DUALS
     if folded is False or (folded is None and is_small and len(steps) <= _READABLE_STEPS):
         return Folding(set(banks))
 

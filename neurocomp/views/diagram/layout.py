@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from itertools import pairwise
+from math import inf
 from statistics import fmean
 
 from neurocomp.circuit.graph import NONE, Kind
@@ -206,10 +207,13 @@ class Layout:
                 else:
                     wishes[stop], anchors[stop] = wishes[end], end
 
+        def rank(stop: Stop) -> tuple[float, int, float]:
+            """Ties: a wire that turns off keeps towards its other lane, and duals follow the operands on their left."""
+            return wishes[stop], way * stop.turns, min((wishes[each] for each in stop.before), default=-inf)
+
         def stack(slot: Slot) -> None:
             column = self.lanes[lane][slot]
-            # Of wires that want one height, those that turn off go to the side on which their other lane lies.
-            column.sort(key=lambda stop: (wishes[stop], way * stop.turns))
+            column.sort(key=rank)
             settle(column, [wishes[stop] for stop in column], [self._firmness(stop) for stop in column])
 
         slots = sorted(self.lanes[lane], key=lambda slot: abs(slot[1]))

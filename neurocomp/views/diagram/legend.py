@@ -6,8 +6,8 @@ from neurocomp.circuit.graph import Kind
 from neurocomp.views.diagram import symbols
 from neurocomp.views.diagram.scene import ALARM, HIGHLIGHT, MUTED, PAPER, STRIPE, Box, Colours, Figure, Text, polyline
 from neurocomp.views.diagram.sheet import Sheet
-from neurocomp.views.diagram.symbols import Symbol
-from neurocomp.views.diagram.wires import THICK, minus
+from neurocomp.views.diagram.symbols import Symbol, minus
+from neurocomp.views.diagram.wires import THICK
 
 _GREY = Colours(MUTED, MUTED, "#e9ecf0", PAPER)
 _ROW = 36

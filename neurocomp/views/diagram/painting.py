@@ -3,6 +3,7 @@
 import warnings
 from io import BytesIO
 from math import sqrt
+from typing import Literal
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -19,6 +20,7 @@ from neurocomp.views.diagram.svg import BASELINE
 _SHARPNESS = 2
 _MOST_PIXELS = 40e6
 _LONGEST_SIDE = 30_000
+_ALIGNMENTS: dict[str, Literal["left", "center", "right"]] = {"start": "left", "middle": "center", "end": "right"}
 
 
 def painted(scene: Scene, form: str) -> bytes:
@@ -65,7 +67,7 @@ def _artist(shape: Shape) -> Artist:
         shape.y + BASELINE * shape.size,
         shape.text,
         color=shape.colour,
-        horizontalalignment={"start": "left", "middle": "center", "end": "right"}[shape.anchor],
+        horizontalalignment=_ALIGNMENTS[shape.anchor],
         fontproperties=FontProperties(fname=font_file(shape.bold), size=shape.size),
         parse_math=False,
     )

@@ -86,7 +86,7 @@ def sheet_of(circuit: Circuit, shown: Mask, opened: Iterable[str] = (), folded: 
     shown = shown & (graph.kinds != Kind.LATCH) & ~_unread_constants(circuit, shown)
     placed = shown.copy()
     placed[place.homes[shown]] = True
-    folding = fold(circuit, placed & (graph.cycles == 0), opened, folded)
+    folding = fold(circuit, placed, opened, folded)
     parts, part_of = _parts(circuit, np.flatnonzero(placed), shown, place, folding)
     sheet = Sheet(circuit, parts, _links(circuit, parts, part_of), part_of)
     _attach_sources(sheet)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurocomp.circuit.circuit import Role
-from neurocomp.circuit.graph import FIRING_KINDS, Kind, Wires
+from neurocomp.circuit.graph import FIRING_KINDS, NONE, Kind, Wires
 from neurocomp.views.diagram.captions import Captions, Named, converter_text, figures, shape_text, shortened
 from neurocomp.views.diagram.lanes import direction
 from neurocomp.views.diagram.scene import (
@@ -21,6 +21,7 @@ from neurocomp.views.diagram.scene import (
     PAPER,
     Box,
     Colours,
+    Point,
     Shape,
     Text,
     arrowhead,
@@ -147,6 +148,11 @@ def add_latch_tag(symbol: Symbol, entries: list[tuple[str, Text | None]]) -> Non
         symbol.add(*_equation(label, value and value._replace(size=11, colour=MUTED)))
 
 
+def minus(at: Point, colour: str) -> list[Shape]:
+    x, y = at
+    return [Box(x, y, 9.5, 9.5, 4.75, PAPER, colour, 0.9), polyline((x - 2.6, y), (x + 2.6, y), stroke=INK, weight=1.4)]
+
+
 def stem(sign: int) -> float:
     """The length of the wire from a tag down to its reader, with room for any minus sign."""
     return 13 if sign > 0 else 24
@@ -167,6 +173,15 @@ def _started(body: Box, *, folded: bool = False) -> Symbol:
     return Symbol(body, depth=_DEPTH).add(body._replace(x=_DEPTH, y=-_DEPTH, fill=PAPER, weight=0.85, role=""), body)
 
 
+def _latched_parts(sheet: Sheet) -> set[int]:
+    """Those whose values later cycles read. A tag there calls them by name, so they have to show it."""
+    graph = sheet.circuit.graph
+    read = graph.writers[~graph.carries_tokens & (sheet.part_of[graph.readers] != NONE)]
+    copies = graph.kinds[read] == Kind.BRANCH
+    read[copies] = graph.writers[graph.port_starts[read[copies]]]
+    return set(np.unique(sheet.part_of[read]).tolist())
+
+
 class Symbols:
     """The symbol of each part of a sheet, with room for the values of any of `rows`."""
 
@@ -176,6 +191,7 @@ class Symbols:
         self.readouts: list[Readout] = []
         wired = [link for link in sheet.links if sheet.parts[link.tail].host is None]
         self._inlets, self._outlets = Counter(link.head for link in wired), Counter(link.tail for link in sheet.links)
+        self._latched = _latched_parts(sheet)
         self.of = [self._symbol(part) for part in sheet.parts]
         self.tag_heights: dict[int, float] = {}
         """Where each source that is a tag stands, relative to its host."""
@@ -201,6 +217,8 @@ class Symbols:
             symbol.beneath(Text(0, 0, name))
         elif part.folded and not part.lane and part.kind != Kind.BRANCH:
             symbol.beneath(Text(0, 0, shortened(part.bank.name), 11, MUTED))
+        elif part.number in self._latched and not part.lane:
+            symbol.beneath(Text(0, 0, self._captions.operand(part.automata), 11, MUTED))
         if part.kind != Kind.BRANCH and (value := self._value(Wires.of(part.automata), paint)):
             symbol.beneath(value)
         return symbol
@@ -236,21 +254,26 @@ class Symbols:
 
     def _add_results(self, part: Part, symbol: Symbol, results: list[Named], paint: Colours) -> None:
         """At the end of an arrow if nothing else leaves the part, and otherwise beneath it."""
+        negated = [bool((wires.signs < 0).all()) for _, wires in results]
+        has_arrow = bool(results) and not self._outlets[part.number]
+        arrow_negates = has_arrow and all(negated)
         lines = []
-        for name, wires in results[:_MOST_RESULTS]:
+        for (name, wires), is_negated in zip(results[:_MOST_RESULTS], negated, strict=False):
             if value := self._value(wires, paint):
                 lines += [Text(0, 0, name, bold=True), value]
             else:
-                lines.append(Text(0, 0, "−" * bool((wires.signs < 0).all()) + name, bold=True))
+                lines.append(Text(0, 0, "−" * (is_negated and not arrow_negates) + name, bold=True))
         if len(results) > _MOST_RESULTS:
             lines.append(Text(0, 0, f"and {len(results) - _MOST_RESULTS:,} more", 11, MUTED))
-        if not lines or self._outlets[part.number]:
+        if not has_arrow:
             for line in lines:
                 symbol.beneath(line)
             return
         way = direction(part.lane)
-        start, tip = (symbol.edge(way), 0.0), (symbol.edge(way) + 17 * way, 0.0)
+        start, tip = (symbol.edge(way), 0.0), (symbol.edge(way) + (28 if arrow_negates else 17) * way, 0.0)
         symbol.add(polyline(start, (tip[0] - 3 * way, 0), stroke=paint.line), arrowhead(start, tip, paint.line))
+        if arrow_negates:
+            symbol.add(*minus((tip[0] - 15 * way, 0), paint.line))
         for index, line in enumerate(lines):
             y = _LINE * (index - (len(lines) - 1) / 2 * (len(lines) > 2))
             symbol.add(line._replace(x=tip[0] + 3 * way, y=y, anchor="start" if way > 0 else "end"))

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from neurocomp.circuit.graph import Kind
 from neurocomp.views.diagram.layout import Layout
-from neurocomp.views.diagram.scene import INK, PAPER, Box, Line, Point, Shape, arrowhead, colours, polyline
+from neurocomp.views.diagram.scene import Line, Point, Shape, arrowhead, colours, polyline
 from neurocomp.views.diagram.sheet import Link, Sheet
 from neurocomp.views.diagram.stacking import Stop
-from neurocomp.views.diagram.symbols import PORT_PITCH, stem
+from neurocomp.views.diagram.symbols import PORT_PITCH, minus, stem
 
 THIN, THICK = 1.25, 2.6
 _CORNER = 6
@@ -93,8 +93,3 @@ class Wiring:
         """The edge of a stop's column."""
         slot = self._layout.slot_of[stop]
         return self._middles.get(slot, stop.x) + way * (self._extents[self._layout.lane_of[stop], slot][way > 0] + 2)
-
-
-def minus(at: Point, colour: str) -> list[Shape]:
-    x, y = at
-    return [Box(x, y, 9.5, 9.5, 4.75, PAPER, colour, 0.9), polyline((x - 2.6, y), (x + 2.6, y), stroke=INK, weight=1.4)]

@@ -17,7 +17,7 @@ from neurocomp.views.viewer.moments import Moments
 
 Entry = dict[str, Any]
 
-_MEMBERS_IN_ALL = 2_500
+_MEMBERS_IN_ALL, _FIRINGS_OF_MEMBERS = 2_500, 20_000
 _FEWEST_MEMBERS, _MOST_MEMBERS = 4, 128
 _OPERANDS_OF_A_SYMBOL, _OPERANDS_OF_A_MEMBER = 256, 12
 
@@ -110,7 +110,8 @@ class Catalogue:
 
     def _choose_members(self, rows: list[Readings]) -> dict[int, Indices]:
         folded_count = sum(part.folded for part in self._shown)
-        share = min(max(_MEMBERS_IN_ALL // max(folded_count, 1), _FEWEST_MEMBERS), _MOST_MEMBERS)
+        in_all = min(_MEMBERS_IN_ALL, _FIRINGS_OF_MEMBERS // len(rows))
+        share = min(max(in_all // max(folded_count, 1), _FEWEST_MEMBERS), _MOST_MEMBERS)
         is_flagged = np.zeros(len(self._graph), bool)
         for row in rows:
             is_flagged[self._graph.owners[row.flagged.automata]] = True

@@ -6,9 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 import neurocomp as nc
+from neurocomp.api.loading import examples
 from neurocomp.views.diagram.scene import Box, Text
 
-SHIPPED = ["textbook", "neuron", "xor", "recurrent", "digits", "rosenbrock", "broyden"]
+SHIPPED = list(examples())
 ODD_NAMES = ["input:0", "a\\", "<b>", '"', "</script>", "=1+1", "&amp;", "$x$", "\\N"]
 SVG = "{http://www.w3.org/2000/svg}"
 

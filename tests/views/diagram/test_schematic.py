@@ -86,6 +86,11 @@ def test_a_negated_derivative_shows_its_own_sign():
     assert parts(nc.draw(circuit, cycles="backward"))["back(E)"] == ["∂E/∂a", "−∂E/∂b"]
 
 
+def test_an_unnamed_value_shows_the_name_by_which_its_latch_is_called():
+    shown = parts(nc.draw(nc.parse("param w = 1\nloss E = w * sin(w)"), cycles="backward"))
+    assert (shown["E.sin"], shown["back(E).left"]) == (["sin", "E.sin"], ["E.sin"])
+
+
 def test_a_row_of_a_page_and_the_rounded_constants_are_shown():
     circuit = nc.parse("input x = 0\noutput y = 0.3 * x")
     picture = nc.draw(circuit, values={"x": [1, 2, 4]}, row=2, cycles="forward", machine={"format": "q4.4"})
@@ -112,6 +117,12 @@ def marked(picture, role):
 def test_an_overflow_is_marked():
     circuit = nc.parse("input x[2] = [1, 5]\noutput y = 2 * x")
     assert marked(nc.draw(circuit, values=True, machine={"format": "q4.4"}), "mishap") == {"y[1]"}
+
+
+def test_an_overflow_in_another_row_is_pointed_to():
+    picture = nc.draw(nc.parse("input x\noutput y = 2 * x"), values={"x": [1, 2, 5]}, machine={"format": "q4.4"})
+    assert marked(picture, "mishap") == set()
+    assert "the page's first overflow is in row 2" in picture.notes
 
 
 def test_the_critical_path_takes_the_slow_way():

@@ -199,6 +199,17 @@ def test_later_rows_of_a_page_keep_their_ticks_and_values(opened):
     assert (page.tick, page.texts("#result")) == (84, ["126"])
 
 
+def test_a_latch_and_the_result_beneath_it_are_of_the_same_row(opened):
+    circuit, machine = (
+        nc.parse("input x\nparam w = 1\nloss E = w * x"),
+        nc.Machine(in_flight=3, multiplier={"latency": 5}),
+    )
+    page = opened(nc.view(circuit, values={"x": [2, 3, 4]}, machine=machine, cycles="backward").html)
+    for tick, values in [(4, ["2", ""]), (5, ["2", "2"]), (6, ["3", "3"])]:
+        page.go(tick)
+        assert page.texts("g.part:has(> title:text-is('back(E).left')) .value") == values
+
+
 def test_names_stay_text(opened):
     page = opened(nc.view(oddly_named()).html)
     assert page.tab.title() == "</title><b>$name · neurocomp"

@@ -1,6 +1,7 @@
 // Which piece of the diagram is in sight: pan, zoom and gliding to a place.
 
-const LEGIBLE_SCALE = 0.8;
+const LEGIBLE_SCALE = 0.85;
+const SMALLEST_LEGIBLE_SCALE = 0.7;
 const LARGEST_FITTED_SCALE = 1.3;
 const LARGEST_SCALE = 6;
 const GLIDE_MILLISECONDS = 180;
@@ -37,11 +38,12 @@ class Camera {
     this.glide(this.framing(this.whole));
   }
 
-  /** Shows the first of the boxes that can be read whole, or else as much of the last as can, around `focus`. */
-  follow(boxes, focus) {
-    const whole = boxes.map((box) => this.framing(box)).find((view) => view.scale >= LEGIBLE_SCALE);
+  /** Shows the first of the boxes that can be read whole, or else as much of the last as can, around the `foci`. */
+  follow(boxes, foci = []) {
+    const whole = boxes.map((box) => this.framing(box)).find((view) => view.scale >= SMALLEST_LEGIBLE_SCALE);
     if (whole) return this.glide(whole);
     const band = boxes.at(-1);
+    const focus = foci.length && this.focusAmong(foci);
     const along = (start, length, pixels) => {
       const window = pixels / LEGIBLE_SCALE;
       const middle = focus ? focus[start] + focus[length] / 2 : this.goal[start];
@@ -51,6 +53,14 @@ class Camera {
     };
     const [x, y] = [along("x", "width", this.frame.clientWidth), along("y", "height", this.frame.clientHeight)];
     this.glide({ x, y, scale: LEGIBLE_SCALE });
+  }
+
+  /** All of them if they fit in the frame, and otherwise the one that takes the least travel. */
+  focusAmong(foci) {
+    const all = around(foci);
+    if (this.framing(grown(all, 30)).scale >= LEGIBLE_SCALE) return all;
+    const travel = ({ x, y }) => Math.hypot(x - this.goal.x, y - this.goal.y);
+    return foci.reduce((nearest, box) => (travel(box) < travel(nearest) ? box : nearest));
   }
 
   centre(box) {

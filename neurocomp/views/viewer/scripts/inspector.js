@@ -12,7 +12,7 @@ class Inspector {
     this.listing = new Map(lines.slice(0, MOST_LINES_LISTED).map((line) => [line, this.line(line)]));
     byId("listing").append(...this.section("Circuit", [...this.listing.values()]));
     const mishaps = replay.mishaps().slice(0, MOST_MISHAPS_LISTED);
-    byId("mishaps").append(...this.section("First to overflow or not be finite", this.table(mishaps.map((each) => this.mishap(each)))));
+    byId("mishaps").append(...this.section("Overflowed, or not finite", this.table(mishaps.map((each) => this.mishap(each)))));
   }
 
   /** What a reference stands for. A part that is not folded stands for its one automaton. */

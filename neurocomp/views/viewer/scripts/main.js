@@ -41,7 +41,7 @@ function follow(cycle) {
   // Sources all fire as their cycle begins, wherever they stand, so they say little about where the work is.
   const working = inCycle.filter((part) => replay.parts[part].kind !== "source");
   const boxes = (working.length ? working : inCycle).map((part) => stage.parts.get(part).box);
-  camera.follow([camera.whole, around(upToHere), band], boxes.length ? around(boxes) : null);
+  camera.follow([camera.whole, around(upToHere), band], boxes);
 }
 
 function setFollowing(value) {

@@ -102,7 +102,12 @@ class Replay {
     };
   }
 
-  /** The same for one listed automaton, as a state. */
+  /** Whose values a part shows: the newest row that has been through it, or else the oldest, which comes next. */
+  rowShown(rows, part, tick) {
+    return rows.findLast((row) => row.parts.fired.count(part, tick) === this.parts[part].size) ?? rows[0];
+  }
+
+  /** The state of one listed automaton for one row. */
   stateOf(row, entry, tick) {
     const { firstToken, ready, fired, arrival, mishap } = row.firings;
     if (tick < firstToken[entry]) return "idle";

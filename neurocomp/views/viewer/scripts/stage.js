@@ -10,7 +10,6 @@ class Stage {
     this.parts = new Map(numbered("part").map(([number, node]) => [number, this.dressed(node, replay.parts[number])]));
     this.wires = new Map(numbered("wire").map(([number, node]) => [number, { node, line: node.querySelector(".line") }]));
     this.bands = new Map(numbered("band").map(([cycle, node]) => [cycle, grown(boxOf(node.firstElementChild), 12)]));
-    this.readouts = [...svg.querySelectorAll("[data-readout]")];
     this.frames = drawn("g");
     svg.querySelector("g.part").before(this.frames);
     this.tokenLayer = svg.appendChild(drawn("g"));
@@ -29,7 +28,8 @@ class Stage {
     const bar = { class: "progress", x: box.x + radius, y: box.y + box.height - 3, width: 0, height: 2.5 };
     const progress = part.size > 1 && node.appendChild(drawn("rect", bar));
     const { e: x = 0, f: y = 0 } = node.transform.baseVal.consolidate()?.matrix ?? {};
-    return { node, radius, progress, box: { ...box, x: box.x + x, y: box.y + y } };
+    const readouts = [...node.querySelectorAll("[data-readout]")];
+    return { node, radius, progress, readouts, box: { ...box, x: box.x + x, y: box.y + y } };
   }
 
   showTick(tick) {
@@ -54,12 +54,15 @@ class Stage {
     }
   }
 
-  /** Each place shows the value of the newest row that has got that far. */
+  /** All the values at one part are of one row, so that its result goes with the latch above it. */
   showValues(rows, tick) {
-    for (const node of this.readouts) {
-      const readout = node.dataset.readout;
-      const text = rows.findLast((row) => row.readoutTicks[readout] <= tick)?.readouts[readout] ?? "";
-      if (node.textContent !== text) node.textContent = text;
+    for (const [number, { readouts }] of this.parts) {
+      const row = this.replay.rowShown(rows, number, tick);
+      for (const node of readouts) {
+        const { readout } = node.dataset;
+        const text = row.readoutTicks[readout] <= tick ? row.readouts[readout] : "";
+        if (node.textContent !== text) node.textContent = text;
+      }
     }
   }
 

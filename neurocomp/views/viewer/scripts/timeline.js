@@ -51,7 +51,7 @@ class Timeline {
       }),
     );
     const flags = this.replay.mishaps().map(({ tick }) => `M${this.x(tick + 0.5)} 0v1`);
-    return this.lane(stretches, drawn("path", { class: "flag", d: flags.join("") }));
+    return this.lane(stretches, ["flag rim", "flag"].map((role) => drawn("path", { class: role, d: flags.join("") })));
   }
 
   /** Busy units, stacked by cycle, under a line where automata wait for one. */
