@@ -15,8 +15,8 @@ from neurocomp.ball.intervals import EPSILON, Intervals
 from neurocomp.ball.operators import rough_inverse
 from neurocomp.ball.system import System
 
-_FAR = 1e50
-"""A trust ball that has grown to this radius is running away."""
+_NEAR, _FAR = 1e-30, 1e50
+"""Steps this short have arrived, and a trust ball this large is running away."""
 
 
 class Model(NamedTuple):
@@ -77,7 +77,7 @@ def descend(model_at: Callable[[Floats], Model], start: Floats, scale: Floats, s
         step = _step(model, radius)
         gain, length = -float(step @ (model.gradient + model.bent(step) / 2)), float(np.linalg.norm(step))
         moved = point + scale * step
-        if not gain > model.noise / 16 or np.array_equal(moved, point):
+        if not gain > model.noise / 16 or length < _NEAR or np.array_equal(moved, point):
             return Reached(point, model.height, True)
         trial = model_at(moved).scaled(scale)
         share = (model.height - trial.height) / gain if trial.is_finite() else -np.inf

@@ -257,8 +257,8 @@ def _apply(operation: int, a_low: float, a_high: float, b_low: float, b_high: fl
         # Softmax is the same whatever it is shifted by, so one number serves the whole box.
         return max(a_high, b_high), max(a_high, b_high)
     if operation == ABOVE:
-        # Where the two touch, a kink has every slope between those on its sides.
-        return 1.0 if a_low > b_high else 0.0, 0.0 if a_high < b_low else 1.0
+        # As the slope of a kink that may be inside the box, [0, 1] holds every slope between those on its sides.
+        return 1.0 if a_low > b_high else 0.0, 0.0 if a_high <= b_low else 1.0
     if operation == JUMP:
         return (0.0, 0.0) if a_low > b_high or a_high < b_low or not is_strict else _POISON
     return _convert(operation, a_low, a_high)

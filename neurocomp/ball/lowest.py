@@ -13,7 +13,7 @@ from neurocomp.ball.operators import Contraction
 from neurocomp.ball.system import System
 
 _SHARP = 1e-9
-"""A cell that is too small to cut may leave this much doubt about the loss, or this share of a loss above 1."""
+"""A loss that changes by more over a cell too small to cut, or by more than this share of itself, jumps there."""
 
 
 class Lowest(NamedTuple):
@@ -81,9 +81,17 @@ class _Search:
     def outcome(self) -> Lowest:
         finished = Intervals.joined(self._finished)
         cells = Intervals.joined([finished, self.queue.waiting])
+        # A minimum on a face may be too steep for any centre to come close.
+        inner = self.domain.inner
+        ends = np.where(
+            finished.low <= inner.low, inner.low, np.where(finished.high >= inner.high, inner.high, finished.mid)
+        )
+        self._bounds(Intervals.exactly(ends))
         _, loss, is_blurred, _ = self._bounds(cells)
+        # Beside a jump there may be no lowest point at all.
+        doubt = _SHARP * max(1.0, abs(self._best)) if self.system.has_thresholds else np.inf
         is_live, is_waiting = ~(loss.low > self._best), np.arange(len(cells)) >= len(finished)
-        is_sharp = ~is_waiting & (is_blurred | (loss.width <= _SHARP * max(1.0, abs(self._best))))
+        is_sharp = ~is_waiting & (is_blurred | (loss.width <= doubt))
         low = np.nan_to_num(loss.low[is_live], nan=-np.inf).min(initial=self._best)
         candidates, leftover = cells[is_live & is_sharp], cells[is_live & ~is_sharp]
         reason = None

@@ -49,7 +49,7 @@ OPERATIONS: dict[str, Callable[[Arb, Arb], Arb]] = {
     "max": arb.max,
     "min": arb.min,
     "shift": lambda a, b: a.max(b).mid(),
-    "above": lambda a, b: arb(1) if a > b else arb(0) if a < b else arb(0.5, 0.5) + 0 * (a + b),
+    "above": lambda a, b: arb(1) if a > b else arb(0) if a <= b else arb(0.5, 0.5) + 0 * (a + b),
     "jump": lambda a, b: arb(0) if a > b or a < b else arb.nan(),
 }
 

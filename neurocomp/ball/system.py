@@ -18,7 +18,7 @@ from neurocomp.arrays import Floats, Indices
 from neurocomp.ball.decimals import shortened
 from neurocomp.ball.evaluation import Evaluation
 from neurocomp.ball.intervals import Intervals
-from neurocomp.ball.tape import Tape, record
+from neurocomp.ball.tape import Stage, Tape, record
 from neurocomp.ball.unknowns import Unknowns
 from neurocomp.circuit.builder import Builder
 from neurocomp.circuit.circuit import Circuit, joined
@@ -60,6 +60,12 @@ class System:
         if decay:
             self._parts.append(Evaluation(_decay_tape(self.size, decay)))
         self.cost = sum(part.cost for part in self._parts)
+
+    @property
+    def has_thresholds(self) -> bool:
+        """Whether the loss may jump: its gradient then holds the slope of a threshold."""
+        tape = self._parts[0].tape
+        return "jump" in tape.primitives[: tape.stages[Stage.LATCH]]
 
     def values(self, boxes: Intervals) -> Enclosure:
         """Without the Jacobian."""
