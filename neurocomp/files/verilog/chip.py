@@ -1,34 +1,33 @@
-"""The chip's top module: the gate, the weights, the cycles, the page summators and the update."""
+"""The chip's top module: the gate, the weights, the cycles and the page summators."""
 
 from collections.abc import Iterator
 
-from neurocomp.arrays import Indices
-from neurocomp.circuit import update
-from neurocomp.circuit.circuit import Circuit, cycle_name
+from neurocomp.circuit.circuit import cycle_name
 from neurocomp.circuit.graph import FIRING_KINDS
 from neurocomp.errors import CircuitError
 from neurocomp.files.verilog.converters import Converters
 from neurocomp.files.verilog.datapath import Datapath, Supply
+from neurocomp.files.verilog.learning import add_learning_weights, add_update
 from neurocomp.files.verilog.module import CLOCK, Module, span
 from neurocomp.files.verilog.names import quoted
 from neurocomp.files.verilog.plan import DERIVATIVES, Plan, done
+from neurocomp.files.verilog.ports import ports_of
 from neurocomp.files.verilog.wiring import FixedWiring, MailboxWiring
 
 _PREFIXES = ("f", "b", "bb")
-"""Of the signals in each cycle. The update's is ``u``."""
-_KNOBS = {"rate": update.RATE, "momentum": update.MOMENTUM, "decay": update.DECAY}
+"""Of the signals in each cycle."""
 
 
 class Chip:
     def __init__(self, plan: Plan, converters: Converters) -> None:
-        self._plan, self._converters = plan, converters
+        self._plan = plan
         if not plan.ticks["forward"]:
             raise CircuitError("The circuit has no automaton that takes a tick, so there is no chip to export.")
         # A table that is too large is refused before the long netlist is begun.
         for bank in plan.circuit.graph.banks:
             if bank.converter:
                 converters.part(bank.converter)
-        self.module = module = Module(plan.name, "chip", plan.ports)
+        self.module = module = Module(plan.name, "chip", ports_of(plan))
         module.description = list(self._description())
         wiring = MailboxWiring if self._rows_queue() else FixedWiring
         skipping = "skipping" if plan.has_two_passes else ""
@@ -47,7 +46,7 @@ class Chip:
             self._rows.add_cycle(cycle, _PREFIXES[cycle], begins[cycle], done(cycle), supplies)
             self._add_results(cycle)
         if plan.learns:
-            self._add_update()
+            add_update(module, plan, self._sums["gradient"], converters)
 
     def _rows_queue(self) -> bool:
         """Whether a row might find a unit still busy with the row before it."""
@@ -80,34 +79,17 @@ class Chip:
         if not plan.weight_count:
             return {}
         module.comment("The weights", heading=True)
-        words, places = span(plan.weight_format.bits), f"[0:{plan.weight_count - 1}]"
         if plan.learns:
-            module.statement(f"wire {words}weights {places};")
-            module.statement(f"wire {words}new_weights {places};")
-            module.statement("assign weight = weights[address];")
-            values = [self._learning_weight(address) for address in range(plan.weight_count)]
+            values = add_learning_weights(module, plan)
         else:
-            module.statement(f"(* mem2reg *) reg {words}weights {places};")
+            module.statement(f"(* mem2reg *) reg {span(plan.format.bits)}weights [0:{plan.weight_count - 1}];")
             module.statement("always @(posedge clk) if (load) weights[address] <= load_weight;")
             values = [f"weights[{address}]" for address in range(plan.weight_count)]
         return {
             automaton: Supply(values[address])
-            for name, addresses in plan.addresses.items()
-            for automaton, address in _pairs(plan.circuit, name, addresses)
+            for name in plan.addresses
+            for address, automaton in plan.addressed(name, plan.circuit.sources[name].automata.ravel().tolist())
         }
-
-    def _learning_weight(self, address: int) -> str:
-        plan = self._plan
-        value = self.module.declare(f"weight_{address}", plan.format.bits)
-        inputs = {
-            "clk": "clk",
-            "load": f"load && address == {plan.address_bits}'d{address}",
-            "loaded": "load_weight",
-            "update": "update_done",
-            "updated": f"new_weights[{address}]",
-        }
-        self.module.instance("weight", value, inputs, {"wide": f"weights[{address}]", "y": value})
-        return value
 
     def _inputs(self) -> dict[int, Supply]:
         plan, bits = self._plan, self._plan.format.bits
@@ -136,8 +118,7 @@ class Chip:
         only_if = " && first_pass" if plan.has_two_passes and port == "gradient" else ""
         sums = self._sums[port] = {}
         for name, wires in plan.page_sums[port].items():
-            addresses = plan.addresses[name].ravel().tolist()
-            for address, (valid, value) in zip(addresses, self._rows.on_arrival(wires), strict=True):
+            for address, (valid, value) in plan.addressed(name, self._rows.on_arrival(wires)):
                 sums[address] = self._page_summator(f"page_{port}_{address}", valid + only_if, value)
         module.statement(f"wire {span(plan.sum_bits)}{port}s [0:{plan.weight_count - 1}];")
         for address in range(plan.weight_count):
@@ -153,41 +134,11 @@ class Chip:
         plan, supplies = self._plan, {}
         for name, automata in plan.back_back_sources.items():
             if name in plan.addresses:
-                for automaton, address in zip(automata.tolist(), plan.addresses[name].ravel().tolist(), strict=True):
+                for address, automaton in plan.addressed(name, automata.tolist()):
                     total, width = self._sums["gradient"][address], {"EXACT_BITS": plan.sum_bits}
                     rounded = self.module.result("round", f"{total}_fed", plan.format.bits, {"exact": total}, width)
                     supplies[automaton] = Supply(rounded)
         return supplies
-
-    def _add_update(self) -> None:
-        plan, module, circuit = self._plan, self.module, self._plan.update
-        bits = plan.weight_format.bits
-        module.comment("The update cycle", heading=True)
-        supplies = {int(circuit.sources[_KNOBS[knob]].automata): Supply(knob) for knob in plan.knobs}
-        velocities: dict[int, str] = {}
-        for name, addresses in plan.addresses.items():
-            for automaton, address in _pairs(circuit, name, addresses):
-                supplies[automaton] = Supply(f"weights[{address}]")
-            for automaton, address in _pairs(circuit, update.gradient_of(name), addresses):
-                inputs = {"total": self._sums["gradient"][address], "rows": "page_rows"}
-                supplies[automaton] = Supply(module.result("mean", f"mean_gradient_{address}", bits, inputs))
-            if "momentum" in plan.knobs:
-                for automaton, address in _pairs(circuit, update.velocity_of(name), addresses):
-                    velocities[address] = module.declare(f"velocity_{address}", bits, "reg")
-                    supplies[automaton] = Supply(velocities[address])
-
-        wiring = FixedWiring(module, bits, in_flight=1)
-        datapath = Datapath(module, circuit, plan.update_machine, wiring, self._converters, states_format=True)
-        datapath.add_cycle(0, "u", "page_done", "update_done", supplies)
-        for name, addresses in plan.addresses.items():
-            places = addresses.ravel().tolist()
-            for address, value in zip(places, datapath.at_end(circuit.wires[update.new(name)], 0), strict=True):
-                module.statement(f"assign new_weights[{address}] = {value};")
-            if "momentum" in plan.knobs:
-                steps = datapath.at_end(circuit.wires[update.new(update.velocity_of(name))], 0)
-                for address, step in zip(places, steps, strict=True):
-                    change = f"{velocities[address]} <= rst ? 0 : {step};"
-                    module.statement(f"always @(posedge clk) if (rst || update_done) {change}")
 
     def _description(self) -> Iterator[str]:
         plan = self._plan
@@ -202,8 +153,3 @@ class Chip:
         yield f"Rows in flight: up to {plan.in_flight}. Rows in a page: up to {plan.page}."
         for name, addresses in plan.addresses.items():
             yield f"Addresses {addresses.min()} to {addresses.max()}: {quoted(name)} {list(addresses.shape) or ''}"
-
-
-def _pairs(circuit: Circuit, source: str, addresses: Indices) -> Iterator[tuple[int, int]]:
-    """(automaton, address) for each element of a source that has the shape of a param."""
-    return zip(circuit.sources[source].automata.ravel().tolist(), addresses.ravel().tolist(), strict=True)

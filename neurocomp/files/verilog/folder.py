@@ -19,6 +19,7 @@ from neurocomp.files.verilog.codes import hex_lines, steps
 from neurocomp.files.verilog.converters import Converters
 from neurocomp.files.verilog.library import parts_for
 from neurocomp.files.verilog.plan import Plan
+from neurocomp.files.verilog.ports import ports_of
 from neurocomp.files.verilog.script import Script
 from neurocomp.files.verilog.testbench import testbench
 from neurocomp.files.verilog.trial import Page
@@ -82,7 +83,7 @@ def write_chip(
     files[DESCRIPTION] = strict_json.dumps(_description(plan, names) | {"scaling": scalings}, indent=1) + "\n"
     _replace(folder, files, earlier)
 
-    automata = plan.circuit.counts | ({"update": plan.update.counts["forward"]} if plan.learns else {})
+    automata = plan.circuit.counts | ({"update": plan.update.circuit.counts["forward"]} if plan.learns else {})
     return ExportedChip(
         path=folder,
         top=plan.top,
@@ -108,7 +109,7 @@ def _description(plan: Plan, files: tuple[str, ...]) -> dict[str, Any]:
         "machine": plan.machine.to_dict(),
         "page": plan.page,
         "ticks": plan.ticks,
-        "ports": {port.name: {"direction": port.direction, "bits": port.bits or 1} for port in plan.ports},
+        "ports": {port.name: {"direction": port.direction, "bits": port.bits or 1} for port in ports_of(plan)},
         "inputs": plan.inputs,
         "outputs": {result.name: result.port for result in plan.row_results if result.cycle == 0},
         "weights": {name: {"address": each.min(), "shape": each.shape} for name, each in plan.addresses.items()},

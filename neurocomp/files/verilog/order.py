@@ -61,6 +61,7 @@ class Order:
         """The plan, the emulator that the chip must match, and the testbench's pages in each epoch."""
         _require_exportable(machine)
         limits.require_within(len(circuit.graph), limits.VERILOG_AUTOMATA, "automata in Verilog")
+        circuit = circuit if self.rate is None else circuit.forward
         values = dict(self.values or {})
         weights = {name: values.pop(name) for name in circuit.names(Role.PARAM) if name in values}
         circuit = circuit.with_values(weights) if weights else circuit

@@ -1,22 +1,24 @@
-"""What a chip is to do, and the ports through which it does so."""
+"""What a chip is to do: its cycles, its formats, its weights and its results."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from neurocomp.arrays import Floats, Indices
-from neurocomp.circuit import update
 from neurocomp.circuit.circuit import Circuit, Role, cycle_name
 from neurocomp.circuit.graph import Kind, Wires
+from neurocomp.engines.job import Task
 from neurocomp.engines.timing import Timing
-from neurocomp.engines.updating import Rule
+from neurocomp.engines.updating import Rule, update_task
 from neurocomp.files.verilog.codes import held
-from neurocomp.files.verilog.module import Port
-from neurocomp.files.verilog.names import Names, quoted, stem
+from neurocomp.files.verilog.names import Names, stem
 from neurocomp.hardware.formats import FixedFormat
 from neurocomp.hardware.machine import Machine
+
+T = TypeVar("T")
 
 FIRST_PASS, SECOND_PASS = 1, 2
 """The bits of the port ``row_pass``. A page of one row needs only one pass, with both."""
@@ -76,12 +78,8 @@ class Plan:
         return self.machine.number_format
 
     @cached_property
-    def update_machine(self) -> Machine:
-        return self.machine.changed(format=self.machine.weight_format or self.machine.format, weight_format=None)
-
-    @cached_property
     def weight_format(self) -> FixedFormat:
-        number_format = self.update_machine.number_format if self.learns else self.format
+        number_format = self.update.machine.number_format if self.learns else self.format
         assert isinstance(number_format, FixedFormat)
         return number_format
 
@@ -93,18 +91,19 @@ class Plan:
     def ticks(self) -> dict[str, int]:
         """Of each cycle, for one row alone."""
         ticks = dict(zip(self.circuit.cycle_names, Timing(self.circuit, self.machine).cycle_ticks(), strict=True))
-        return ticks | ({"update": Timing(self.update, self.update_machine).total_ticks(1)} if self.learns else {})
+        if self.learns:
+            ticks["update"] = Timing(self.update.circuit, self.update.machine).total_ticks(1)
+        return ticks
 
     @cached_property
-    def update(self) -> Circuit:
-        shapes = {name: places.shape for name, places in self.addresses.items()}
-        return update.update_circuit(shapes, momentum="momentum" in self.knobs, decay="decay" in self.knobs)
+    def update(self) -> Task:
+        assert self.rule
+        return update_task({name: places.shape for name, places in self.addresses.items()}, self.machine, self.rule)
 
     @cached_property
     def knobs(self) -> dict[str, float]:
         """The ports that steer learning, with their values in the testbench."""
-        numbers = self.rule._asdict() if self.rule else {}
-        return {port: number for port, number in numbers.items() if number or port == "rate"}
+        return {stem(source): float(value) for source, value in self.rule.values.items()} if self.rule else {}
 
     @cached_property
     def addresses(self) -> dict[str, Indices]:
@@ -115,6 +114,10 @@ class Plan:
             addresses[name] = np.arange(start, start + automata.size).reshape(automata.shape)
             start += automata.size
         return addresses
+
+    def addressed(self, param: str, elements: Iterable[T]) -> Iterator[tuple[int, T]]:
+        """Something for each element of a param, behind that element's address."""
+        return zip(self.addresses[param].ravel().tolist(), elements, strict=True)
 
     @cached_property
     def weight_count(self) -> int:
@@ -155,76 +158,17 @@ class Plan:
                 for name, wires in dual.derivatives.items()
                 if name not in self.addresses
             )
-        return results
+        return [result for result in results if result.wires.automata.size]
 
     @cached_property
     def page_sums(self) -> dict[str, dict[str, Wires]]:
-        """port -> param -> the derivative that is added up over a page. In the order of the cycles."""
+        """port -> param -> the derivative that is added up over a page."""
         sums = {
             port: {name: wires for name, wires in dual.derivatives.items() if name in self.addresses}
             for port, dual in zip(DERIVATIVES, self.circuit.duals, strict=False)
         }
         return {port: derivatives for port, derivatives in sums.items() if derivatives}
 
-    @cached_property
-    def ports(self) -> list[Port]:
-        return [
-            Port("input", "clk", 0, "one tick with each rising edge"),
-            Port("input", "rst", 0, "high for a tick, empties the chip; the weights stay"),
-            *self._row_ports(),
-            *self._page_ports(),
-            *self._weight_ports(),
-        ]
-
-    def _row_ports(self) -> list[Port]:
-        bits, sources = self.format.bits, self.circuit.sources
-        ports = [
-            Port("input", "row_valid", 0, "a row is offered"),
-            Port("output", "row_ready", 0, "it enters in this tick"),
-            Port("input", "row_last", 0, "it is the last of its page"),
-        ]
-        if self.has_two_passes:
-            ports.append(Port("input", "row_pass", 2, "1: sums the gradient; 2: back-back, fed that sum; 3: both"))
-        for name, port in self.inputs.items():
-            ports.append(Port("input", port, bits * sources[name].automata.size, _array(name, sources[name].automata)))
-        for cycle in self.cycles:
-            ports.append(Port("output", done(cycle), 0, "a row ends this cycle"))
-            ports += (
-                Port("output", each.port, bits * each.wires.automata.size, _array(each.name, each.wires.automata))
-                for each in self.row_results
-                if each.cycle == cycle
-            )
-        return ports
-
-    def _page_ports(self) -> list[Port]:
-        ports = [Port("output", "page_done", 0, "the page's last row leaves, and its sums are complete")]
-        if self.circuit.objective:
-            ports.append(Port("output", "loss", self.sum_bits, f"the page's sum of {quoted(self.circuit.objective)}"))
-        return ports + [
-            Port("output", port, self.sum_bits, "the page's sum, at the address") for port in self.page_sums
-        ]
-
-    def _weight_ports(self) -> list[Port]:
-        if not self.weight_count:
-            return []
-        bits = self.weight_format.bits
-        ports = [
-            Port("input", "address", self.address_bits, "of a weight"),
-            Port("input", "load", 0, "stores a weight at the address; only between pages"),
-            Port("input", "load_weight", bits, "the weight to store"),
-        ]
-        if self.learns:
-            ports += [
-                Port("output", "weight", bits, "the weight at the address"),
-                *(Port("input", knob, bits, "steady from page_done to update_done") for knob in self.knobs),
-                Port("output", "update_done", 0, "the weights have changed"),
-            ]
-        return ports
-
 
 def done(cycle: int) -> str:
     return f"{cycle_name(cycle)}_done"
-
-
-def _array(name: str, elements: Indices) -> str:
-    return f"{quoted(name)} {list(elements.shape) or ''}".rstrip()

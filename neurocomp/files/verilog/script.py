@@ -31,6 +31,10 @@ class Script:
         self.weights: Mapping[str, Floats] = plan.weights
         self.losses: list[float] = []
         self.rows = self.pages = self.ticks = self.values = self.overflows = 0
+        if plan.learns:
+            # Learning begins with weights that are already in range, so it cannot see that loading them overflowed.
+            given = plan.circuit.parameters.values()
+            self.overflows = sum(int(np.count_nonzero(plan.weight_format.exceeds(value))) for value in given)
 
     def add_epoch(self, pages: Iterable[Page]) -> None:
         losses = [self._add_page(page) for page in pages]
@@ -52,7 +56,8 @@ class Script:
             return values if page.rows > 1 else {name: value[0] for name, value in values.items()}
 
         values = given(page.values)
-        result = self._emulator.run({**values, **self.weights}, along=page.along and given(page.along))
+        learnt = self.weights if self._learner else {}
+        result = self._emulator.run({**values, **learnt}, along=page.along and given(page.along))
         start = self.ticks
         passes = (FIRST_PASS, SECOND_PASS) if len(result.stages) > 1 else (FIRST_PASS | SECOND_PASS,)
         for stage, row_pass in zip(result.stages, passes, strict=True):
@@ -105,7 +110,7 @@ class Script:
     def _expect_sums(self, result: Result, duals: int) -> None:
         plan = self._plan
         self._expect_signal(self.ticks, "page_done", self.pages)
-        if result.loss is not None and plan.circuit.objective:
+        if result.loss is not None:
             self._expect_values(self.ticks, "loss", steps(result.loss, plan.format))
         for port, derivatives in zip(DERIVATIVES[:duals], result.derivatives, strict=False):
             for name in plan.page_sums.get(port, ()):
@@ -127,7 +132,6 @@ class Script:
 
     def _expect_values(self, tick: int, port: str, codes: ArrayLike, first_index: int = 0) -> None:
         flat = np.ravel(codes).tolist()
-        self._expected.append(
-            (tick, "".join(f"{tick} {port} {i} {code}\n" for i, code in enumerate(flat, first_index)))
-        )
+        lines = (f"{tick} {port} {index} {code}\n" for index, code in enumerate(flat, first_index))
+        self._expected.append((tick, "".join(lines)))
         self.values += len(flat)

@@ -7,6 +7,7 @@ from neurocomp.files.verilog.codes import encode, literal
 from neurocomp.files.verilog.library import source
 from neurocomp.files.verilog.module import connections, folded, span
 from neurocomp.files.verilog.plan import Plan, done
+from neurocomp.files.verilog.ports import ports_of
 from neurocomp.files.verilog.script import ENTRY
 
 _BLANK = re.compile(r"^@(\w+)@\n|@(\w+)@", re.MULTILINE)
@@ -39,7 +40,7 @@ def _block(depth: int, lines: Iterable[str]) -> str:
 def _ports(plan: Plan) -> Iterator[str]:
     bits = plan.weight_format.bits
     settings = {knob: literal(int(encode(number, plan.weight_format)), bits) for knob, number in plan.knobs.items()}
-    for direction, name, width, _ in plan.ports:
+    for direction, name, width, _ in ports_of(plan):
         yield (
             f"reg {span(width)}{name} = {settings.get(name, 0)};"
             if direction == "input"
@@ -47,7 +48,7 @@ def _ports(plan: Plan) -> Iterator[str]:
         )
     if plan.weight_count:
         yield f"reg {span(bits)}weights [0:{plan.weight_count - 1}];"
-    yield f"{plan.top} chip ({connections({port.name: port.name for port in plan.ports})});"
+    yield f"{plan.top} chip ({connections({port.name: port.name for port in ports_of(plan)})});"
 
 
 def _checks(plan: Plan, signals: list[str]) -> Iterator[str]:

@@ -85,6 +85,12 @@ def test_minus_one_squared_saturates_and_is_counted(tmp_path):
     assert_passes(tmp_path)
 
 
+@pytest.mark.parametrize("options", [{"cycles": "forward"}, {"rate": 0.5}])
+def test_a_weight_that_does_not_fit_is_counted(tmp_path, options):
+    chip = export("input x = 0\nparam w = 9\nloss E = w*x", tmp_path, format="q4.4", rows=1, **options)
+    assert (chip.overflows, (tmp_path / "weights.hex").read_text()) == (1, "7f\n")
+
+
 def test_a_dual_that_is_fed_from_outside(tmp_path):
     circuit = nc.dual(nc.parse("input x[2]\nparam w[2, 2] = 0.5\noutput y = tanh(w @ x)"), fed=True)
     nc.export(circuit, tmp_path, verilog=True, machine={"in_flight": 2}, format="q4.4")

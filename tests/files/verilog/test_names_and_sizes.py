@@ -68,3 +68,13 @@ def test_a_sum_of_three_thousand_written_terms(tmp_path):
     text = "input x[3000]\nparam w = 0.5\ns = w " + " ".join(f"{sign} x[{k}]" for k, sign in enumerate(signs))
     nc.export(nc.parse(f"{text}\nloss E = s * s"), tmp_path, verilog=True, format="q12.4", rows=2)
     assert_passes(tmp_path)
+
+
+def test_an_output_with_no_elements_has_no_port(tmp_path):
+    b = nc.Builder()
+    x = b.input("x", 2)
+    b.output("none", x[:0])
+    b.loss("E", x[0] * x[1])
+    nc.export(b.build(), tmp_path, verilog=True, format="q4.4")
+    assert json.loads((tmp_path / "chip.json").read_text())["outputs"] == {}
+    assert_passes(tmp_path)
