@@ -11,7 +11,7 @@ MILLION = 1_000_000
 
 
 def page_of(circuit, rows):
-    """Inputs and targets from 0 to 1, in which no format here overflows."""
+    """Inputs and targets from 0 to 1."""
     rng = np.random.default_rng(0)
     return {name: rng.random((rows, *circuit.sources[name].shape)) for name in ("x", "t")}
 
@@ -30,24 +30,28 @@ def gradient_and_ticks(circuit, machine, page):
     return work, f"{ticks:,} ticks; {overflows} overflows; first call {duration(seconds)}"
 
 
-def compare(title, circuit, rows, machines, peer, goal):
-    page = page_of(circuit, rows)
-    plain, _ = gradient_and_ticks(circuit, None, page)
-    for name, machine in machines.items():
-        work, notes = gradient_and_ticks(circuit, machine, page)
-        ours, theirs = race(work, plain)
-        row(f"{title}, {name}", ours, peer, theirs, goal, notes)
+def compare(title, circuit, page, machine, peers, goal):
+    work, notes = gradient_and_ticks(circuit, machine, page)
+    ours, *theirs = race(work, *(gradient_and_ticks(circuit, peer, page)[0] for peer in peers.values()))
+    for name, seconds in zip(peers, theirs, strict=True):
+        row(title, ours, name, seconds, goal, notes)
 
 
 def main():
-    formats = {name: nc.Machine(format=name) for name in ("q4.12", "float32")}
-    machines = {f"preset {name}": name for name in presets() if name != "default"}
-    for name, shape in (("textbook", "3-2-2-1"), ("digits", "64-32-10")):
-        circuit = nc.load(name)
-        compare(f"gradient of 100,000 rows, {shape}", circuit, 100_000, formats, "float64", 1 / 2)
-        compare(
-            f"gradient and ticks of a million rows, {shape}", circuit, MILLION, machines, "default machine", 1 / 1.5
-        )
+    for example, shape in (("textbook", "3-2-2-1"), ("digits", "64-32-10")):
+        circuit = nc.load(example)
+        page = page_of(circuit, 100_000)
+        for name in ("q4.12", "float32"):
+            compare(
+                f"gradient of 100,000 rows, {shape}, {name}", circuit, page, {"format": name}, {"float64": None}, 0.5
+            )
+        page = page_of(circuit, MILLION)
+        for name in sorted(presets().keys() - {"default"}):
+            machine, peers = nc.Machine.load(name), {"default machine": None}
+            if machine.number_format.is_fixed:
+                # This tells the cost of the timing from that of the arithmetic.
+                peers["its format and fan-in alone"] = nc.Machine(format=machine.format, fan_in=machine.fan_in)
+            compare(f"gradient and ticks of a million rows, {shape}, {name}", circuit, page, machine, peers, 1 / 1.5)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,8 @@ def _steady_state(findings: Findings) -> str:
     if rows_per_second:
         rate = f"{rows_per_second:,.0f}" if rows_per_second >= 100 else f"{rows_per_second:.3g}"
         figures.append(f"{rate} rows per second at {findings.machine.clock_mhz:g} MHz")
-    return f"Steady state: {'' if exact else 'about '}{', '.join(figures)}."
+    title = "Steady state between updates" if "update" in findings.cycles else "Steady state"
+    return f"{title}: {'' if exact else 'about '}{', '.join(figures)}."
 
 
 def _spelled(cycle: str) -> str:

@@ -30,7 +30,9 @@ def spans(result: Result) -> dict[BankKey, Span]:
     """Over all rows of all passes."""
     found: dict[BankKey, Span] = {}
     for stage in result.stages:
-        for bank, span in zip(stage.task.circuit.graph.banks, _spans_of_a_pass(stage), strict=True):
+        banks = zip(stage.task.circuit.graph.banks, _spans_of_a_pass(stage), strict=True)
+        # A latch is made with the dual that reads it, but belongs to its converter's cycle.
+        for bank, span in sorted(banks, key=lambda pair: pair[0].cycle):
             key = (stage.task.cycle_name(bank.cycle), bank.name, bank.kind.word)
             found[key] = found[key].joined(span) if key in found else span
     return found
