@@ -38,6 +38,8 @@ class Columns(NamedTuple):
     target: Names
     ignore: Names
     sources: Mapping[str, str] | None
+    given: tuple[str, ...]
+    """The sources that need no column."""
 
 
 class Material(NamedTuple):
@@ -117,7 +119,7 @@ class Preparation:
         if not self._by_verdicts and not (circuit.loss or (circuit.objective and not circuit.names(Role.INPUT))):
             raise OptionError(
                 "Training needs a loss. Add one to the circuit (target t, and loss E = (y - t)**2 / 2), "
-                "or give --loss squared or --loss cross-entropy."
+                "or, for an ONNX file, give --loss squared or --loss cross-entropy."
             )
 
     def _layout_for_built(self, table: Table) -> Layout:
@@ -151,11 +153,13 @@ class Preparation:
         return replace(layout, fields=fields)
 
     def _layout_for_written(self, circuit: Circuit, table: Table) -> Layout:
-        target, ignore, sources = self.columns
+        target, ignore, sources, given = self.columns
         if circuit.names(Role.TARGET) or self.teacher or not self._by_verdicts:
-            return match(circuit, table, target, ignore, sources)
+            return match(circuit, table, target, ignore, sources, given)
         column = _target_columns(table, self.columns)[0]
-        layout = match(circuit, table, (), [column.header, *(each.header for each in table.pick(ignore))], sources)
+        layout = match(
+            circuit, table, (), [column.header, *(each.header for each in table.pick(ignore))], sources, given
+        )
         field = own_field(column, _CLASS, as_labels=True)
         return replace(layout, fields=(*layout.fields, field), shapes={**layout.shapes, _CLASS: (field.width,)})
 

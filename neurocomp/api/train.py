@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from neurocomp.api.course import Course, Epoch, Training
 from neurocomp.api.loading import Loadable, load
 from neurocomp.api.material import Columns, Material, Preparation
@@ -41,6 +43,7 @@ def train(
     target: Names = (),
     ignore: Names = (),
     columns: Mapping[str, str] | None = None,
+    values: Mapping[str, ArrayLike] | None = None,
     machine: MachineLike = None,
     format: str | None = None,
     engine: str | None = None,
@@ -56,7 +59,8 @@ def train(
     """Trains `circuit` or, with ``hidden=8``, a perceptron. The keywords are the command line's options.
 
     `data` is a table's file, a DataFrame, a mapping of columns or of sources, or a pair (X, y). With none, the circuit
-    learns its own example. The model is saved if `output` names a folder, also when training is interrupted.
+    learns its own example. `values` are for sources that stay the same in every row, and for the first weights.
+    The model is saved if `output` names a folder, also when training is interrupted.
     `teacher(inputs, answer)` grades answers, which are chosen from `classes`, for the method "hebb".
     """
     given = Settings.of(**settings)
@@ -70,7 +74,7 @@ def train(
         start, checkpoint = _interrupted(keeper, circuit)
         data = checkpoint.data if data is None else data
     else:
-        start = _start(circuit, given)
+        start = _with_values(_start(circuit, given), values or {})
         if keeper:
             keeper.require_free(overwrite)
 
@@ -83,7 +87,9 @@ def train(
 
     written = start.circuit if isinstance(start, Model) else start
     table, targets = (None, []) if data is None else table_for_training(data, None if full.hidden else written)
-    preparation = Preparation(table, Columns(target or targets, ignore, columns), full, teacher, tuple(classes))
+    preparation = Preparation(
+        table, Columns(target or targets, ignore, columns, tuple(values or ())), full, teacher, tuple(classes)
+    )
     material = _material(preparation, start, checkpoint)
     full = completed(full, material.networks[0])
     if on_layout and material.layout and table:
@@ -114,6 +120,14 @@ def _start(circuit: Loadable | Model | None, settings: Settings) -> Circuit | Mo
     return read_model(str(circuit)) if is_model_folder(circuit) else load(circuit, seed=settings.seed or 0).forward
 
 
+def _with_values(start: Circuit | Model | None, values: Mapping[str, ArrayLike]) -> Circuit | Model | None:
+    if isinstance(start, Model):
+        return replace(start, circuit=start.circuit.with_values(start.encode(values)))
+    if start is None and values:
+        raise OptionError("Values can be given to a circuit's sources, but no circuit is named.")
+    return start and start.with_values(values)
+
+
 def _interrupted(keeper: Keeper | None, circuit: Loadable | Model | None) -> tuple[Model, Checkpoint]:
     if keeper is None:
         raise OptionError("--resume needs the model's folder: train FOLDER --resume.")
@@ -142,6 +156,9 @@ def _material(preparation: Preparation, start: Circuit | Model | None, checkpoin
         return preparation.written(start.circuit, start.layout, start.coding if start.layout else None)
     if start.layout and preparation.table is None:
         raise OptionError("To resume this model, give the table that it was learning with --data.")
+    had_teacher = start.coding.classes and start.layout and start.coding.classes.target not in start.layout.shapes
+    if had_teacher and preparation.teacher is None:
+        raise OptionError("This model was learning from a teacher. Resume it from Python, with the same teacher.")
     if checkpoint.settings.hidden:
         material = preparation.built(start.layout)
     else:

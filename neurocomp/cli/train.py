@@ -99,6 +99,7 @@ def execute(args: Namespace) -> int:
                 given.table,
                 output=folder,
                 **given.table_options,
+                values=_values(args, given),
                 machine=args.machine,
                 format=args.format,
                 engine=args.engine,
@@ -118,12 +119,14 @@ def execute(args: Namespace) -> int:
     return FAILED if training.diverged else DONE
 
 
+def _values(args: Namespace, given: Inputs) -> dict[str, Any]:
+    return {name: value for name, value in given.settings.items() if args.circuit and name in given.circuit.sources}
+
+
 def _circuit(args: Namespace, given: Inputs) -> Any:
     if args.circuit is None:
         for option in ("set", "weights", "loss"):
             if getattr(args, option):
                 raise OptionError(f"--{option} changes a circuit, but none is named.")
         return None
-    if args.data is None and any(given.has_rows(name) for name in given.values):
-        raise OptionError("--set gives one row here. To learn from several, put them in a table for --data.")
     return replace(given.model, circuit=given.circuit) if given.model else given.circuit

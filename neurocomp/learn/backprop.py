@@ -11,7 +11,7 @@ from neurocomp.arrays import Floats
 from neurocomp.learn.method import Conclusion, Method, State, setting
 from neurocomp.learn.problem import Cost
 
-_FIRST_KICK, _STRONGEST_KICK = 4.0, 4096.0
+_READY, _FIRST_KICK, _STRONGEST_KICK = 1.0, 4.0, 4096.0
 """Factors on the rate. A kick doubles with each epoch until it has thrown the weights out of their hollow."""
 
 
@@ -33,7 +33,7 @@ class Backprop(Method):
         problem, settings, memory = self.problem, self.settings, state.memory
         self._floors = memory.get("floors", self._floors)
         if memory.get("kick"):
-            self._strengthen_or_end_kick(state)
+            self._steer_kick(state, rng)
         slowing = 1 + setting(settings.rate_decay) * (state.epoch - memory.get("descending_since", 0))
         lesson = problem.bench.learner.learn(
             problem.examples.at(rng.permutation(problem.rows)).values,
@@ -56,15 +56,19 @@ class Backprop(Method):
         return None
 
     def rescue(self, state: State) -> bool:
-        floors = state.memory.get("floors", np.empty(0))
         if not self.settings.kicks:
             return False
-        self._floors = np.append(floors[: self.settings.kicks], state.loss)
-        state.memory["floors"] = self._floors
+        memory = state.memory
+        self._floors = memory["floors"] = np.append(memory.get("floors", [])[: self.settings.kicks], state.loss)
+        if state.loss <= self._floors.min():
+            memory["deepest"] = state.weights
         if len(self._floors) > self.settings.kicks:
             return False
-        state.memory["kick"] = _FIRST_KICK / 2
+        memory["kick"] = _READY
         return True
+
+    def is_climbing(self, state: State) -> bool:
+        return bool(state.memory.get("kick"))
 
     def conclude(self, weights: Floats) -> Conclusion | None:
         if len(self._floors) < 2:
@@ -75,12 +79,14 @@ class Backprop(Method):
             text += " That suggests a global minimum, without proving it."
         return Conclusion(text, {"settled_losses": (self._floors / self.problem.rows).tolist()})
 
-    def _strengthen_or_end_kick(self, state: State) -> None:
+    def _steer_kick(self, state: State, rng: Generator) -> None:
+        """Each kick starts from the deepest hollow so far, and with a strength of its own, to land somewhere new."""
         memory = state.memory
-        floor = memory["floors"][-1]
-        has_left = memory["kick"] >= _FIRST_KICK and abs(state.loss - floor) > abs(floor) / 2
-        if has_left or memory["kick"] >= _STRONGEST_KICK:
+        floor = memory["floors"].min()
+        if memory["kick"] == _READY:
+            state.weights, memory["kick"] = memory["deepest"], _FIRST_KICK * 2 ** rng.random()
+        elif abs(state.loss - floor) > abs(floor) / 2 or memory["kick"] >= _STRONGEST_KICK:
             memory.update(kick=0.0, descending_since=state.epoch)
-            memory.pop("velocities", None)
         else:
             memory["kick"] = 2 * memory["kick"]
+        memory.pop("velocities", None)

@@ -114,8 +114,8 @@ def scaling_for(rows: Floats, span: tuple[float, float] | None = None) -> Scalin
     A column that is nearly always the same is enlarged less than its deviation asks, or its rare values would swamp
     the others and overflow a narrow format.
     """
-    # Working in units of the largest value keeps squares from overflowing or vanishing.
-    unit = np.where(rows.any(axis=0), np.abs(rows).max(axis=0), 1.0)
+    # Working in units of the largest value keeps squares from overflowing or vanishing. A power of two is exact.
+    unit = np.ldexp(0.5, np.frexp(np.abs(rows).max(axis=0))[1])
     rows = rows / unit
     low, high = rows.min(axis=0), rows.max(axis=0)
     if span:

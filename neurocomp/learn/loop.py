@@ -17,7 +17,6 @@ from neurocomp.learn.problem import Cost, Problem
 
 DIVERGED, GOAL, EPOCHS, BUDGET, EARLY, SETTLED = "diverged", "goal", "epochs", "budget", "early", "settled"
 _WORTHWHILE, _WORTHWHILE_IN_VALIDATION = 1e-4, 2e-3
-"""A smaller relative gain than this does not renew the patience."""
 
 
 class Record(NamedTuple):
@@ -130,13 +129,23 @@ class Loop:
             return replace(after, ended=DIVERGED)
         if watched < before.best_loss:
             after = replace(after, best_weights=state.weights, best_epoch=state.epoch, best_loss=watched)
-        worthwhile = _WORTHWHILE_IN_VALIDATION if self._validation else _WORTHWHILE
-        if watched < before.waiting_for - worthwhile * abs(before.waiting_for):
+        if watched < before.waiting_for - self._worthwhile(before) and not self.method.is_climbing(state):
             return replace(after, waiting_since=state.epoch, waiting_for=watched)
-        if self._patience and state.epoch - before.waiting_since >= self._patience and self.method.rescue(state):
+        is_impatient = self._patience and state.epoch - before.waiting_since >= self._patience
+        if self.method.is_climbing(state) or (is_impatient and self.method.rescue(state)):
             # The new descent has to beat only itself to be given time.
             return replace(after, waiting_since=state.epoch, waiting_for=float(np.finfo(float).max))
         return after
+
+    def _worthwhile(self, before: Progress) -> float:
+        """The least gain that renews the patience."""
+        size = abs(before.waiting_for)
+        if self._validation:
+            return _WORTHWHILE_IN_VALIDATION * size
+        if self._problem.classes:
+            # Classes that can be separated let the loss fall for ever, to no purpose.
+            size = max(size, abs(before.records[0].loss))
+        return _WORTHWHILE * size
 
     def _measure(self, state: State) -> tuple[Record, float]:
         """Sets the state's loss. Also gives the loss by which the best weights are chosen."""

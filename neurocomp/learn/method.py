@@ -58,6 +58,10 @@ class Method(ABC):
         """Called when patience has run out. Whether the method has something else to try."""
         return False
 
+    def is_climbing(self, state: State) -> bool:
+        """Whether it is raising the loss on purpose."""
+        return False
+
     def conclude(self, weights: Floats) -> Conclusion | None:
         return None
 

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from math import prod
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -19,7 +20,7 @@ from neurocomp.files.model.model import Model
 from neurocomp.files.tables.layout import Layout
 from neurocomp.files.weights import read_weights, write_weights
 from neurocomp.hardware.machine import Machine
-from neurocomp.learn.coding import Classes, Coding, Scaling
+from neurocomp.learn.coding import Classes, Coding, Label, Scaling
 
 VERSION = 1
 DESCRIPTION, WEIGHTS = "model.json", "weights.npz"
@@ -35,7 +36,7 @@ def read_model(path: FolderPath) -> Model:
     folder, stored = Path(path), read_description(path)
     with complaining_of(folder, DESCRIPTION):
         circuit = _with_weights(rebuilt(stored["circuit"], folder, stored["seed"]), current(folder, WEIGHTS))
-        layout = stored["columns"] and Layout.from_json(stored["columns"])
+        layout = None if stored["columns"] is None else _layout(stored["columns"])
         return Model(circuit, _coding(stored, circuit), layout, Machine.from_dict(stored["machine"]), stored["seed"])
 
 
@@ -92,6 +93,35 @@ def _with_weights(circuit: Circuit, path: Path) -> Circuit:
     return circuit.with_values(weights)
 
 
+def _layout(stored: Mapping[str, Any]) -> Layout:
+    layout = Layout.from_json(stored)
+    words = [*layout.headers, *(word for field in layout.fields for word in (field.header, *field.labels))]
+    if not all(isinstance(word, str) for word in words) or not all(isinstance(f.one_hot, bool) for f in layout.fields):
+        raise ValueError("its headers and labels must be text, and one_hot true or false")
+    for source, shape in layout.shapes.items():
+        fields = [field for field in layout.fields if field.source == source]
+        fed = sorted(place for field in fields for place in range(field.start, field.start + field.width))
+        if len(fed) != prod(shape) or fed != list(range(len(fed))):
+            raise ValueError(f"its columns do not fill '{source}'")
+    return layout
+
+
+def _classes(stored: Mapping[str, Any], circuit: Circuit) -> Classes:
+    labels, boundary = tuple(stored["labels"]), float(stored["boundary"])
+    classes = Classes(
+        labels,
+        stored["output"],
+        None if stored["target"] is None else str(stored["target"]),
+        stored["encoding"],
+        boundary,
+    )
+    if classes.width != circuit.wire(classes.output).automata.size:
+        raise ValueError(f"its {len(labels)} classes do not fit the output '{classes.output}'")
+    if not all(isinstance(label, Label) for label in labels):
+        raise ValueError("its classes must be text or whole numbers")
+    return classes
+
+
 def _coding(stored: Mapping[str, Any], circuit: Circuit) -> Coding:
     def scalings(named: Mapping[str, Mapping[str, Any]]) -> dict[str, Scaling]:
         return {
@@ -99,8 +129,6 @@ def _coding(stored: Mapping[str, Any], circuit: Circuit) -> Coding:
             for name, each in named.items()
         }
 
-    classes = stored["classes"] and Classes(**stored["classes"] | {"labels": tuple(stored["classes"]["labels"])})
-    if classes and classes.width != circuit.wire(classes.output).automata.size:
-        raise ValueError(f"its {len(classes.labels)} classes do not fit the output '{classes.output}'")
+    classes = None if stored["classes"] is None else _classes(stored["classes"], circuit)
     scaling = stored["scaling"]
     return Coding(scalings(scaling["sources"]), scalings(scaling["outputs"]), classes, dict(stored["estimates"]))
