@@ -73,20 +73,20 @@ def sweep(
         raise OptionError(f"A sweep takes '{name}s', not '{name}'.")
 
     subject = None if circuit is None else Subject.of(circuit, values or {}, weights, loss)
-    model = subject and subject.model
+    trained = subject.trained if subject else {}
     varied = {} if hidden is None else {"hidden": hidden_sizes(hidden)}
     grid = Grid(
-        named_machines(machines, model.machine if model else Machine()),
+        named_machines(machines, trained.get("machine", Machine())),
         choices(formats, "the format"),
         varied | {key: choices(each, f"'{key}'") for key, each in (vary or {}).items()},
-        seeds_of([model.seed if model else 0] if seeds is None else seeds),
+        seeds_of([trained.get("seed", 0)] if seeds is None else seeds),
         subject.constant_names if subject else (),
     )
     points = grid.points(Settings.of(**settings).given)
     first = subject.built(points[0].seed, points[0].constants)[0] if subject else None
     table, targets = (None, []) if data is None else table_for_training(data, first)
 
-    is_untrained = bool(table and first and first.loss and first.parameters and not model and weights is None)
+    is_untrained = bool(table and first and first.loss and first.parameters and not trained and weights is None)
     trains = job == "train" if job else is_untrained or bool(points[0].training)
     if trains and cycles is not None:
         raise OptionError("--cycles is for a sweep of runs, and this one trains. Add --job run.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,7 @@ class Inputs:
         for option in ("target", "ignore", "column"):
             if self._options.get(option) and self._options.get("data") is None:
                 raise OptionError(f"--{option} picks a column of a table, but there is no --data.")
+        self._protect_inputs()
 
     @cached_property
     def model(self) -> Model | None:
@@ -110,6 +112,16 @@ class Inputs:
 
             circuit = with_weights(circuit, read_weights(path), f"'{path}'")
         return with_single_rows(circuit, source_values(circuit, rest, self.model))
+
+    def _protect_inputs(self) -> None:
+        """No result may be written over the table, the machine or the circuit's file. Weights may be updated."""
+        written, read = (
+            [path for path in map(self._options.get, names) if isinstance(path, str) and os.path.isfile(path)]
+            for names in (("output", "vcd", "plot"), ("circuit", "data", "machine"))
+        )
+        for path in written:
+            if any(os.path.samefile(path, source) for source in read):
+                raise OptionError(f"The result would replace '{path}', which this command reads. Choose another name.")
 
     def _named(self, option: str) -> dict[str, Any]:
         named: dict[str, Any] = {}

@@ -65,7 +65,7 @@ class Job:
     def rehearsed(self, points: list[Point], on_layout: OnLayout) -> list[Point]:
         """Meets the faults in the input here and at once, rather than at every point, and settles the method.
 
-        The default method depends on the format, so all points take that of the narrowest, or they could not be compared.
+        The default method depends on the format. So that they can be compared, all points take that of the narrowest.
         """
         point = min(points, key=lambda each: (each.machine.number_format.bits, each.machine.format.startswith("f")))
         if self.trains:

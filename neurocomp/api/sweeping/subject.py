@@ -1,10 +1,12 @@
-"""The circuit of a sweep, in a form that a worker with no files can build for each point."""
+"""The circuit of a sweep as plain data, from which a worker with no shared files can build it for each point."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from neurocomp.api.loading import Loadable, load_with, parse
@@ -12,52 +14,69 @@ from neurocomp.api.readers import model_in, source_values, with_single_rows
 from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.files.model.model import Model
+from neurocomp.files.stored_circuit import read_circuit, write_circuit
 from neurocomp.files.weights import read_weights, with_weights
 
 
 class Written(NamedTuple):
-    """A circuit file is built anew for each point, since its seed and its consts may differ."""
+    """A circuit file, whose seed and consts may differ from point to point."""
 
     name: str
     text: str
     constants: Mapping[str, Any]
 
+    def built(self, seed: int, constants: Mapping[str, Any]) -> Circuit:
+        return parse(self.text, seed=seed, constants={**self.constants, **constants}, name=self.name)
+
+
+class Stored(NamedTuple):
+    """Any other circuit, which is the same at every point."""
+
+    contents: bytes
+
+    @staticmethod
+    def of(circuit: Circuit) -> Stored:
+        with TemporaryDirectory() as folder:
+            write_circuit(circuit, Path(folder, "circuit.npz"))
+            return Stored(Path(folder, "circuit.npz").read_bytes())
+
+    def built(self, seed: int, constants: Mapping[str, Any]) -> Circuit:
+        with TemporaryDirectory() as folder:
+            Path(folder, "circuit.npz").write_bytes(self.contents)
+            return read_circuit(Path(folder, "circuit.npz"))
+
 
 @dataclass(frozen=True)
 class Subject:
-    origin: Written | Circuit | Model
+    origin: Written | Stored
     constant_names: tuple[str, ...]
     weights: Mapping[str, Floats]
     settings: Mapping[str, Any]
     """For sources."""
+    trained: Mapping[str, Any]
+    """For a model: all that it has besides its circuit."""
 
     @staticmethod
     def of(
         source: Loadable | Model, settings: Mapping[str, Any], weights: str | os.PathLike[str] | None, loss: str | None
     ) -> Subject:
-        model = source if isinstance(source, Model) else model_in(source)
-        loadable = model.circuit if model else source
-        assert not isinstance(loadable, Model)
-        circuit, rest = load_with(loadable, settings, loss=loss)
+        source = model_in(source) or source
+        trained = {}
+        if isinstance(source, Model):
+            trained = {field.name: getattr(source, field.name) for field in fields(Model) if field.name != "circuit"}
+            source = source.circuit
+        circuit, rest = load_with(source, settings, loss=loss)
         held = {} if weights is None else read_weights(weights)
-        if model or isinstance(source, Circuit) or not circuit.text:
-            return Subject(model or circuit, (), held, rest)
+        if isinstance(source, Circuit) or not circuit.text:
+            return Subject(Stored.of(circuit), (), held, rest, trained)
         constants = {name: value for name, value in settings.items() if name not in rest}
-        return Subject(Written(circuit.name, circuit.text, constants), tuple(circuit.constants), held, rest)
-
-    @property
-    def model(self) -> Model | None:
-        return self.origin if isinstance(self.origin, Model) else None
+        return Subject(Written(circuit.name, circuit.text, constants), tuple(circuit.constants), held, rest, trained)
 
     def built(self, seed: int, constants: Mapping[str, Any]) -> tuple[Circuit, dict[str, Floats]]:
         """The circuit, and the values to feed it."""
-        origin = self.origin
-        if isinstance(origin, Written):
-            circuit = parse(origin.text, seed=seed, constants={**origin.constants, **constants}, name=origin.name)
-        else:
-            circuit = origin.circuit if isinstance(origin, Model) else origin
-        circuit = with_weights(circuit, self.weights, "the file of weights")
-        return with_single_rows(circuit, source_values(circuit, self.settings, self.model))
+        circuit = with_weights(self.origin.built(seed, constants), self.weights, "the file of weights")
+        model = Model(circuit, **self.trained) if self.trained else None
+        return with_single_rows(circuit, source_values(circuit, self.settings, model))
 
     def reader(self, circuit: Circuit) -> Circuit | Model:
-        return replace(self.model, circuit=circuit) if self.model else circuit
+        return Model(circuit, **self.trained) if self.trained else circuit

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from neurocomp.errors import DataError
 from neurocomp.files.tables.cells import is_missing, is_number, is_value, telling_mark
-from neurocomp.files.tables.text import Text, split
+from neurocomp.files.tables.text import Text, split, split_each_line
 
 SEPARATORS = ("\t", ";", ",", " ")
 _LINES_EXAMINED = 600
@@ -53,7 +53,7 @@ def outline_of(text: Text) -> Outline:
     separator, width = _separator(lines, text.name)
     records = _records(lines, separator)
     # The later half of the regular records are surely rows, so they tell what a row looks like.
-    regular = [record for record in records if len(record.cells) == width]
+    regular = [record for record in records if len(record.cells) == width and not record.is_comment]
     typical = regular[len(regular) // 2 :][-_ROWS_EXAMINED:]
     least = max(row.filled for row in typical)
     columns = list(zip(*(row.cells for row in typical), strict=True))
@@ -67,14 +67,20 @@ def outline_of(text: Text) -> Outline:
 
 
 def _records(lines: Sequence[str], separator: str) -> list[Record]:
+    """Those that are not empty. Where quotes do not pair up, as in prose or a damaged row, each ends with its line."""
+    cuts: list[tuple[int, list[str]]] = []
+    try:
+        cuts = list(split(lines, separator))
+    except csv.Error:
+        # A wrong separator can make a cell that is too long.
+        with suppress(csv.Error):
+            cuts.extend(split_each_line(lines, separator, strict=False))
     records, start = [], 0
-    # A wrong separator can make one endless cell.
-    with suppress(csv.Error):
-        for end, cells in split(lines, separator, strict=False):
-            stripped = [cell.strip() for cell in cells]
-            if any(stripped) and lines[start].strip(" \t\n;,"):
-                records.append(Record(start + 1, stripped))
-            start = end
+    for end, cells in cuts:
+        stripped = [cell.strip() for cell in cells]
+        if any(stripped) and lines[start].strip(" \t\n;,"):
+            records.append(Record(start + 1, stripped))
+        start = end
     return records
 
 
@@ -84,11 +90,11 @@ def _separator(lines: Sequence[str], name: str) -> tuple[str, int]:
     sample: dict[tuple[str, int], list[str]] = {}
     for separator in SEPARATORS:
         for age, record in enumerate(reversed(_records(lines, separator)[-_ROWS_EXAMINED:])):
-            if len(record.cells) > 1 or separator == " ":
+            if (len(record.cells) > 1 or separator == " ") and not record.is_comment:
                 support[separator, len(record.cells)] += 0.8**age
                 sample.setdefault((separator, len(record.cells)), record.cells)
     if not support:
-        raise DataError(f"'{name}' is not a table: no separator cuts its lines into cells.")
+        raise DataError(f"'{name}' has no rows of data.")
 
     def merit(cut: tuple[str, int]) -> tuple[bool, bool, int, int]:
         separator, width = cut
@@ -107,7 +113,7 @@ def _first_row(records: list[Record], columns: list[tuple[str, ...]], least: int
         index
         for index, record in enumerate(records)
         if len(record.cells) >= least and record.filled <= len(columns) and not record.is_comment
-    ] or [len(records) - 1]
+    ]
     if not valued:
         return _first_row_of_words(records, fitting, used)
 

@@ -15,6 +15,8 @@ from neurocomp.files.tables.column import Cells
 from neurocomp.files.tables.outline import Outline
 from neurocomp.files.tables.text import Text, split
 
+_WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
 
 class Rows:
     def __init__(self, text: Text, outline: Outline) -> None:
@@ -48,7 +50,7 @@ class Rows:
         return [table[str(p)] if p in numeric else table[str(p)].tolist() for p in range(outline.width)]
 
     def _plain_lines(self) -> Iterator[str]:
-        blank = " \t\n" + self._outline.separator
+        blank = _WHITE_SPACE + self._outline.separator
         for line in self._text.lines(self._outline.first_line):
             if '"' in line and (line.count('"') % 2 or ' "' in line or not line.strip(blank + '"')):
                 raise ValueError("NumPy would take these quotes in another way")
@@ -68,7 +70,7 @@ class Rows:
         """Each row's line, and a cell for each column."""
         outline, row, line = self._outline, 0, self._outline.first_line
         try:
-            for lines_read, cells in split(self._text.lines(outline.first_line), outline.separator, strict=True):
+            for lines_read, cells in split(self._text.lines(outline.first_line), outline.separator):
                 if "".join(cells).strip():
                     yield line, cells if len(cells) == outline.width else self._padded(cells, row, line)
                     row += 1

@@ -13,7 +13,7 @@ import chardet
 from neurocomp import limits
 from neurocomp.errors import DataError
 
-_BYTES_AT_ONCE = 2**24
+_BYTES_AT_ONCE = 2**20
 
 
 class Text:
@@ -33,16 +33,19 @@ class Text:
         return islice(io.TextIOWrapper(io.BytesIO(self._data), self._encoding, "backslashreplace"), first - 1, None)
 
 
-def split(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each record's cells, with the number of lines that have been read by its end."""
-    if separator != " ":
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-        yield from ((reader.line_num, cells) for cells in reader)
-        return
-    # Prose is full of unpaired quotes, so here a quote ends with its line.
+    if separator == " ":
+        return split_each_line(lines, separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def split_each_line(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """As `split`, but no cell goes on in the next line."""
     for count, line in enumerate(lines, 1):
-        words = [line.replace("\t", " ").strip()]
-        yield count, next(csv.reader(words, delimiter=" ", skipinitialspace=True, strict=strict))
+        words = line.replace("\t", " ").strip() if separator == " " else line
+        yield count, next(csv.reader([words], delimiter=separator, skipinitialspace=True, strict=strict))
 
 
 def _contents(name: str) -> bytes:
