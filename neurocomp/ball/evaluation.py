@@ -28,7 +28,8 @@ class Evaluation:
         self.tape, self.table, self.summed = tape, table, summed
         self.cost = int(tape.stages[Stage.LATCH]) * len(table)
         """Operations for the values on one box."""
-        self._code = np.column_stack([np.array([_CODES[name] for name in tape.primitives], np.int64), tape.operands])
+        codes = np.array([_CODES[name] for name in tape.primitives], np.int64)
+        self._code = np.column_stack([codes, tape.operands, np.arange(tape.size - len(codes), tape.size)])
         self._table, self._constants = _stacked(Intervals.written(table)), _stacked(Intervals.written(tape.constants))
         self._lanes = max(1, min(_LANES, _WORKSPACE // tape.size))
         self._no_directions = np.empty((0, tape.directions))
@@ -43,7 +44,7 @@ class Evaluation:
         tape, count, rows = self.tape, len(boxes), len(self.table)
         directions = self._no_directions if directions is None else np.ascontiguousarray(directions)
         group, values = rows if self.summed else 1, len(tape.values)
-        low, high = np.empty((2, tape.size, max(1, min(self._lanes, count * rows))))
+        low, high = np.empty((2, tape.size + 1, max(1, min(self._lanes, count * rows))))
         sums = np.zeros((2, count * rows // group, values + len(directions) * len(tape.slopes)))
         arrays = (tape.stages, tape.values, tape.slopes, _stacked(boxes), self._table, directions, self._constants)
         kernel.run(self._code, *arrays, group, strict, low, high, sums)

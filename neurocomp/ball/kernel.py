@@ -133,10 +133,9 @@ def _square(low: float, high: float) -> Pair:
     return _checked(max(_product(least, least)[0], 0.0), _product(most, most)[1])
 
 
-@_inner
+@_inlined
 def _divide(a_low: float, a_high: float, b_low: float, b_high: float) -> Pair:
-    if not (b_low > 0 or b_high < 0):
-        return _POISON
+    b_low = b_low if (b_low > 0) | (b_high < 0) else math.nan
     return _hull(_quotient(a_low, b_low), _quotient(a_low, b_high), _quotient(a_high, b_low), _quotient(a_high, b_high))
 
 
@@ -245,8 +244,6 @@ def _convert(operation: int, low: float, high: float) -> Pair:
 def _apply(operation: int, a_low: float, a_high: float, b_low: float, b_high: float, is_strict: bool) -> Pair:
     if math.isnan(a_low) or math.isnan(b_low):
         return _POISON
-    if operation == DIVIDE:
-        return _divide(a_low, a_high, b_low, b_high)
     if operation == POWER:
         return _power(a_low, a_high, b_low, b_high)
     if operation == MAX:
@@ -266,11 +263,10 @@ def _apply(operation: int, a_low: float, a_high: float, b_low: float, b_high: fl
 
 @_inner
 def _execute(code: Indices, start: int, stop: int, low: Floats, high: Floats, lanes: int, is_strict: bool) -> None:
-    first_result = len(low) - len(code)
     for index in range(start, stop):
         operation = code[index, 0]
-        # Unsigned indices spare the test for negative ones, which would keep the loops from being vectorised.
-        a, b, to = np.uint64(code[index, 1]), np.uint64(code[index, 2]), np.uint64(first_result + index)
+        # The loops vectorise only if the slots are unsigned, and if `to` is read like the others rather than counted.
+        a, b, to = np.uint64(code[index, 1]), np.uint64(code[index, 2]), np.uint64(code[index, 3])
         if operation == MULTIPLY:
             for k in range(lanes):
                 low[to, k], high[to, k] = _multiply(low[a, k], high[a, k], low[b, k], high[b, k])
@@ -280,6 +276,9 @@ def _execute(code: Indices, start: int, stop: int, low: Floats, high: Floats, la
         elif operation == SUBTRACT:
             for k in range(lanes):
                 low[to, k], high[to, k] = _add(low[a, k], high[a, k], -high[b, k], -low[b, k])
+        elif operation == DIVIDE:
+            for k in range(lanes):
+                low[to, k], high[to, k] = _divide(low[a, k], high[a, k], low[b, k], high[b, k])
         elif operation == NEGATE:
             for k in range(lanes):
                 low[to, k], high[to, k] = -high[a, k], -low[a, k]
@@ -290,6 +289,25 @@ def _execute(code: Indices, start: int, stop: int, low: Floats, high: Floats, la
             for k in range(lanes):
                 ends = _apply(operation, low[a, k], high[a, k], low[b, k], high[b, k], is_strict)
                 low[to, k], high[to, k] = _checked(ends[0], ends[1])
+
+
+@_inner
+def _add_to(low_sums: Floats, high_sums: Floats, lows: Floats, highs: Floats) -> None:
+    for k in range(len(low_sums)):
+        low_sums[k], high_sums[k] = _add(low_sums[k], high_sums[k], lows[k], highs[k])
+
+
+@_inner
+def _total(lows: Floats, highs: Floats, low_sums: Floats, high_sums: Floats) -> Pair:
+    """Adds one half to the other, again and again, which vectorises and keeps the rounding errors small."""
+    count = len(lows)
+    for k in range(count):
+        low_sums[k], high_sums[k] = lows[k], highs[k]
+    while count > 1:
+        half = count // 2
+        count -= half
+        _add_to(low_sums[:half], high_sums[:half], low_sums[count:], high_sums[count:])
+    return low_sums[0], high_sums[0]
 
 
 @_inner
@@ -304,8 +322,8 @@ def _collect(
         for column in range(len(slots)):
             slot = slots[column]
             ends = low[slot, lane], high[slot, lane]
-            for k in range(lane + 1, end):
-                ends = _add(ends[0], ends[1], low[slot, k], high[slot, k])
+            if end - lane > 1:
+                ends = _total(low[slot, lane:end], high[slot, lane:end], low[-1], high[-1])
             sums[0, total, at + column], sums[1, total, at + column] = _add(
                 ends[0], ends[1], sums[0, total, at + column], sums[1, total, at + column]
             )
@@ -331,7 +349,7 @@ def run(
     """Each lane takes one box and one row. `Tape` tells the order of the slots and the stages.
 
     `boxes`, `table`, `constants` and `sums` have the two ends along their first axis. Each `group` of consecutive rows
-    adds to one row of `sums`: its values, then its slopes for each direction.
+    adds to one row of `sums`: its values, then its slopes for each direction. `low` and `high` have one spare slot.
     """
     width, rows, pairs = low.shape[1], table.shape[1], boxes.shape[1] * table.shape[1]
     first_column = boxes.shape[2]
