@@ -6,8 +6,8 @@ import neurocomp as nc
 from tests.views.diagram.drawings import oddly_named
 
 
-def diagram(circuit):
-    return b64decode(re.search(r'base64,([^"]*)"', circuit._repr_html_())[1]).decode()
+def diagram(shown):
+    return b64decode(re.search(r'base64,([^"]*)"', shown._repr_html_())[1]).decode()
 
 
 def text(shown):
@@ -28,6 +28,12 @@ def test_a_result_shows_its_report():
 def test_a_check_report_shows_itself():
     report = nc.check(nc.parse("param w = 3\nloss E = w*w"))
     assert text(report) == repr(report)
+
+
+def test_a_training_shows_its_report_and_its_curves():
+    training = nc.train("neuron", data={"x0": [0, 1, 0, 1], "x1": [0, 0, 1, 1], "t": [0, 0, 0, 1]}, epochs=2)
+    assert repr(training) in unescape(training._repr_html_())
+    assert "<svg" in diagram(training)
 
 
 def test_names_stay_text():

@@ -9,10 +9,10 @@ from neurocomp.circuit.graph import FIRING_KINDS, Kind
 from neurocomp.views.diagram.picture import Picture
 from neurocomp.views.diagram.scene import colours
 from neurocomp.views.diagram.schematic import cycle_title
-from neurocomp.views.readings import Excerpt, Readings
+from neurocomp.views.readings import Excerpt
 from neurocomp.views.terminal import safe
 from neurocomp.views.viewer.catalogue import Catalogue
-from neurocomp.views.viewer.moments import Moments, moments
+from neurocomp.views.viewer.moments import moments
 from neurocomp.views.viewer.tallies import mean_load, tally
 
 _MOST_BARS = 600
@@ -42,7 +42,7 @@ class Recorder:
             "automata": self._catalogue.automata(),
             "links": self._links(),
             "units": [self._units(kind) for kind in FIRING_KINDS if (self._graph.kinds == kind).any()],
-            "rows": [self._row(*each) for each in enumerate(zip(self._excerpt.readings, self._moments, strict=True))],
+            "rows": [self._row(index) for index in range(len(self._moments))],
         }
 
     def _links(self) -> list[dict[str, int]]:
@@ -54,8 +54,9 @@ class Recorder:
             for link, latency in zip(self._picture.sheet.links, latencies.tolist(), strict=True)
         ]
 
-    def _row(self, index: int, recorded: tuple[Readings, Moments]) -> dict[str, Any]:
-        (row, when), sheet, graph = recorded, self._picture.sheet, self._graph
+    def _row(self, index: int) -> dict[str, Any]:
+        row, when = self._excerpt.readings[index], self._moments[index]
+        sheet, graph = self._picture.sheet, self._graph
         stages = {"firstToken": when.first_token, "ready": when.ready, "fired": when.fired}
         # What takes no time is still seen at work for a tick.
         stages["finished"] = np.maximum(when.arrival, when.fired + 1)

@@ -12,7 +12,9 @@ class Inspector {
     this.listing = new Map(lines.slice(0, MOST_LINES_LISTED).map((line) => [line, this.line(line)]));
     byId("listing").append(...this.section("Circuit", [...this.listing.values()]));
     const mishaps = replay.mishaps().slice(0, MOST_MISHAPS_LISTED);
-    byId("mishaps").append(...this.section("Overflowed, or not finite", this.table(mishaps.map((each) => this.mishap(each)))));
+    byId("mishaps").append(
+      ...this.section("Overflowed, or not finite", this.table(mishaps.map((each) => this.mishap(each)))),
+    );
   }
 
   /** What a reference stands for. A part that is not folded stands for its one automaton. */
@@ -52,7 +54,11 @@ class Inspector {
     return [
       this.title(automaton.name, captions, [automaton.function, KIND_NAMES[kind] ?? kind], part.cycle),
       rows.map((each) => this.state(each, entry, tick, rows.length > 1)),
-      this.section(`Operands${ofRow}`, this.table(operands.map((_, port) => this.operand(automaton, port, row, tick))), omitted),
+      this.section(
+        `Operands${ofRow}`,
+        this.table(operands.map((_, port) => this.operand(automaton, port, row, tick))),
+        omitted,
+      ),
       this.section(`Result${ofRow}`, html("p", { id: "result" }, this.value(row, entry, tick))),
       this.section("Ticks", this.table(Object.entries(ticks).map(([what, when]) => [what, this.tick(when[entry])]))),
       this.relatives(automaton, [automaton.line]),
@@ -75,7 +81,10 @@ class Inspector {
       this.title(part.name, part.captions, [...what, part.shape && `[${part.shape}]`], part.cycle),
       this.section(
         replay.rows.length > 1 ? `In row ${row.number}` : "Now",
-        this.table([["have fired", `${grouped(census.fired)} of ${grouped(part.size)}`], ...counts, ...(range || [])], "census"),
+        this.table(
+          [["have fired", `${grouped(census.fired)} of ${grouped(part.size)}`], ...counts, ...(range || [])],
+          "census",
+        ),
       ),
       this.relatives(part, part.lines),
       this.section("To unfold it, run again with", html("div", { class: "code" }, `--open ${part.openedBy}`)),
@@ -116,10 +125,19 @@ class Inspector {
   }
 
   relatives({ primals, duals }, lines) {
-    const links = (references, id) => references.length && html("div", { id }, references.map((each) => html("p", {}, this.link(each))));
+    const links = (references, id) =>
+      references.length &&
+      html(
+        "div",
+        { id },
+        references.map((each) => html("p", {}, this.link(each))),
+      );
     const known = lines.filter((line) => line in this.replay.lines).slice(0, MOST_LINES_LISTED);
     return [
-      ...this.section("Source", known.map((line) => this.line(line))),
+      ...this.section(
+        "Source",
+        known.map((line) => this.line(line)),
+      ),
       ...this.section("The dual of", links(primals, "primals")),
       ...this.section("Its dual", links(duals, "duals")),
     ];
@@ -156,7 +174,14 @@ class Inspector {
 
   table(rows, role = "") {
     const cells = (row) => row.map((cell) => html("td", {}, cell));
-    return rows.length && html("table", { class: role }, rows.map((row) => html("tr", {}, cells(row))));
+    return (
+      rows.length &&
+      html(
+        "table",
+        { class: role },
+        rows.map((row) => html("tr", {}, cells(row))),
+      )
+    );
   }
 
   /** Nothing, if there is nothing to put under the heading. */

@@ -54,7 +54,10 @@ function select(reference) {
   inspector.select(reference);
   const { part = null, primals = [], duals = [] } = inspector.selected ?? {};
   const partners = [...primals, ...duals].map((each) => each.part);
-  stage.frame(part, partners.filter((each) => each !== null));
+  stage.frame(
+    part,
+    partners.filter((each) => each !== null),
+  );
   inspector.showTick(player.tick, stage.active);
 }
 
@@ -91,7 +94,9 @@ function offerJumps() {
   Object.assign(byId("tick"), { min: replay.start, max: replay.end });
   byId("tick").style.width = `${String(replay.end).length + 6}ch`;
   byId("tick").addEventListener("focus", () => player.seek(player.tick));
-  byId("tick").addEventListener("change", ({ target }) => player.seek(target.value ? Math.round(target.value) : player.tick));
+  byId("tick").addEventListener("change", ({ target }) =>
+    player.seek(target.value ? Math.round(target.value) : player.tick),
+  );
 }
 
 const buttons = {

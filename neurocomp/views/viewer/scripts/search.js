@@ -28,7 +28,8 @@ class Search {
   /** Whole names come first, then those that start with what was typed, then the rest. */
   find() {
     const wanted = plain(this.input.value);
-    const rank = ({ name, key }) => (name === this.input.value ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3);
+    const rank = ({ name, key }) =>
+      name === this.input.value ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3;
     const found = this.names.filter(({ key }) => key.includes(wanted)).sort((a, b) => rank(a) - rank(b));
     const seen = new Set();
     this.matches = found.filter(({ target }) => !seen.has(target) && seen.add(target)).slice(0, MOST_MATCHES);

@@ -6,9 +6,12 @@ const INSTANT_FLIGHT = 0.4;
 class Stage {
   constructor(svg, replay) {
     this.replay = replay;
-    const numbered = (role) => [...svg.querySelectorAll(`g.${role}`)].map((node) => [Number(node.dataset.number), node]);
+    const numbered = (role) =>
+      [...svg.querySelectorAll(`g.${role}`)].map((node) => [Number(node.dataset.number), node]);
     this.parts = new Map(numbered("part").map(([number, node]) => [number, this.dressed(node, replay.parts[number])]));
-    this.wires = new Map(numbered("wire").map(([number, node]) => [number, { node, line: node.querySelector(".line") }]));
+    this.wires = new Map(
+      numbered("wire").map(([number, node]) => [number, { node, line: node.querySelector(".line") }]),
+    );
     this.bands = new Map(numbered("band").map(([cycle, node]) => [cycle, grown(boxOf(node.firstElementChild), 12)]));
     this.frames = drawn("g");
     svg.querySelector("g.part").before(this.frames);
@@ -45,7 +48,10 @@ class Stage {
       const censuses = rows.map((row) => this.replay.census(row, number, tick));
       const state = Object.keys(STATES).find((each) => censuses.some((census) => census[each])) ?? "idle";
       if (node.dataset.state !== state) node.dataset.state = state;
-      node.classList.toggle("queued", censuses.some((census) => census.unit));
+      node.classList.toggle(
+        "queued",
+        censuses.some((census) => census.unit),
+      );
       if (censuses.some((census) => census.firing)) this.active.push(number);
       if (progress) {
         const share = censuses.map((census) => census.fired / this.replay.parts[number].size).find((each) => each < 1);
@@ -71,7 +77,10 @@ class Stage {
     for (const [number, wire] of this.wires) {
       const { latency } = this.replay.links[number];
       const onWire = rows.map((row) => ({ row, ...this.replay.tokens(row, number, tick) }));
-      wire.node.classList.toggle("used", onWire.some((each) => each.used));
+      wire.node.classList.toggle(
+        "used",
+        onWire.some((each) => each.used),
+      );
       for (const { row, moving } of onWire) {
         const label = this.replay.rows.length > 1 ? String(row.number % 100) : "";
         for (const each of moving) this.addToken(wire, each.count, label, each.tick, latency || INSTANT_FLIGHT);

@@ -47,11 +47,20 @@ class Timeline {
     const stretches = rows.flatMap(({ cycleStarts }, index) =>
       cycles.map(({ colour }, cycle) => {
         const [x, end] = [this.x(cycleStarts[cycle]), this.x(cycleStarts[cycle + 1])];
-        return drawn("rect", { x, width: end - x, y: (levels[index] + 0.1) * pitch, height: 0.8 * pitch, fill: colour });
+        return drawn("rect", {
+          x,
+          width: end - x,
+          y: (levels[index] + 0.1) * pitch,
+          height: 0.8 * pitch,
+          fill: colour,
+        });
       }),
     );
     const flags = this.replay.mishaps().map(({ tick }) => `M${this.x(tick + 0.5)} 0v1`);
-    return this.lane(stretches, ["flag rim", "flag"].map((role) => drawn("path", { class: role, d: flags.join("") })));
+    return this.lane(
+      stretches,
+      ["flag rim", "flag"].map((role) => drawn("path", { class: role, d: flags.join("") })),
+    );
   }
 
   /** Busy units, stacked by cycle, under a line where automata wait for one. */
