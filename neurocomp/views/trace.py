@@ -56,5 +56,10 @@ def _work(graph: Graph, firing: Firing) -> str:
         first = operands[0] if signs[0] == "+" else f"-{factors[0]}"
         return " ".join([first, *map("{} {}".format, signs[1:], factors[1:]), "=", value])
     if bank.kind == Kind.CONVERTER and bank.converter:
-        return f"{bank.converter.name}({', '.join(operands)}) = {value}"
+        name = bank.converter.name
+        # The converter of x**2 is named ^2.
+        call = (
+            f"{factors[0]}{name}" if name.startswith("^") and len(operands) == 1 else f"{name}({', '.join(operands)})"
+        )
+        return f"{call} = {value}"
     return value

@@ -120,11 +120,13 @@ def _first_row(records: list[Record], columns: list[tuple[str, ...]], least: int
     def is_sound(cells: list[str]) -> bool:
         return all(cells[place] for place in used) and all(is_value(cells[place]) for place in valued)
 
-    def is_damaged_row(record: Record) -> bool:
-        return not record.is_comment and any(is_value(record.cells[p]) for p in valued if p < len(record.cells))
+    def may_be_a_row(record: Record) -> bool:
+        if record.is_comment:
+            return len(record.cells) == len(columns) and is_sound(record.cells)
+        return any(is_value(record.cells[p]) for p in valued if p < len(record.cells))
 
     first = next((index for index in fitting if is_sound(records[index].cells)), fitting[-1])
-    while first and is_damaged_row(records[first - 1]):
+    while first and may_be_a_row(records[first - 1]):
         first -= 1
     if first == 0 and len(records) > 1 and _numbers_the_columns(records[0].cells, records[1].cells, valued):
         return 1

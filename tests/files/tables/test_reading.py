@@ -105,6 +105,11 @@ def test_with_no_header_the_first_line_is_a_row(read):
     assert read("1\n2\n") == {"column 1": [1, 2]}
 
 
+def test_a_row_may_begin_with_a_hash(read):
+    assert read("colour n\n#f00 1\nred 2\nblue 3\n") == {"colour": ["#f00", "red", "blue"], "n": [1, 2, 3]}
+    assert read("colour,n\n#f00,1\n#0f0,2\n") == {"colour": ["#f00", "#0f0"], "n": [1, 2]}
+
+
 def random_table(rng):
     """The text of a table in some dialect, and its columns."""
     rows, separator = rng.choice([1, 2, 3, 8, 70, 700]), rng.choice(",;\t ")
@@ -114,7 +119,7 @@ def random_table(rng):
         *rng.choices([*makers, lambda: rng.choice(["red", "pale blue"])], k=rng.randrange(1, 5)),
     ]
     rng.shuffle(makers)
-    has_header = rng.random() < 0.8
+    has_header = rows == 1 or rng.random() < 0.8
     columns = {
         f"{'v' if has_header else 'column '}{n}": [make() for _ in range(rows)] for n, make in enumerate(makers, 1)
     }
