@@ -15,7 +15,8 @@ from neurocomp.engines.feeding import feed
 from neurocomp.errors import NeurocompError, OptionError, suggestion
 from neurocomp.hardware.machine_files import MachineLike, as_machine
 from neurocomp.language.document import Document
-from neurocomp.verify.checker import Checker, Settings
+from neurocomp.verify.checker import examine
+from neurocomp.verify.examinee import Examinee, dualised
 from neurocomp.verify.findings import Check, Marking
 from neurocomp.verify.posing import pose, pose_exercise
 from neurocomp.verify.problem import Problem
@@ -62,9 +63,9 @@ def check(
     elif not order:
         raise OptionError("The forward cycle has no derivatives to check. Choose backward or back-back.")
     rng = np.random.default_rng(seed)
-    problem, notes = pose(loaded, values, wrt, order, along, decay, rng)
-    checker = Checker(loaded, problem, Settings(machine, engine, threads, seed), rng, notes)
-    return replace(checker.check(), markings=found.markings)
+    problem = pose(loaded, values, wrt, order, along, decay, rng)
+    examinee = Examinee(dualised(loaded, problem), machine, engine, threads, seed)
+    return replace(examine(examinee, problem, rng), markings=found.markings)
 
 
 def _marking(paper: object, exercise: Problem, rate: float | None, is_alone: bool) -> Marking:

@@ -52,13 +52,14 @@ class _Respelt(Document):
         super().__init__(excerpt.text, original.name)
         self._excerpt, self._original = excerpt, original
 
-    def error(self, message: str, position: int, *kind: type[NeurocompError]) -> NeurocompError:  # type: ignore[override]
+    def error(self, message: str, position: int, *kind: type[NeurocompError]) -> NeurocompError:
         return self._original.error(message, self._excerpt.origin(position), *kind)
 
 
 def read_expectations(document: Document, names: Container[str]) -> Expectations:
     """`names` are those that have values, which tells the product ``y(1 - y)`` from a call."""
-    equations, skipped = [], []
+    equations: list[list[Excerpt]] = []
+    skipped = []
     for line in _lines(document):
         if _EQUALS.search(line.text):
             equations += _equations(line)

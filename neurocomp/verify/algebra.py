@@ -18,7 +18,7 @@ def _function(name: str, slopes: Callable[..., tuple[Expr, ...]]) -> Any:
     return type(name, (sympy.Function,), {"fdiff": lambda self, port=1: sympy.S(slopes(*self.args)[port - 1])})
 
 
-sigmoid = _function("sigmoid", lambda x: (sigmoid(x) * (1 - sigmoid(x)),))
+sigmoid: Any = _function("sigmoid", lambda x: (sigmoid(x) * (1 - sigmoid(x)),))
 step = _function("step", lambda x: (0,))
 relu = _function("relu", lambda x: (step(x),))
 _abs = _function("abs", lambda x: (step(x) - step(-x),))

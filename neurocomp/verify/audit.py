@@ -28,11 +28,10 @@ class Audit:
         self._faults: dict[str, Fault] = {}
         self._operands: dict[int, list[Floats]] = defaultdict(list)
         self._signals: dict[tuple[int, str], list[Floats]] = defaultdict(list)
-        with np.errstate(all="ignore"):
-            for snapshot in snapshots(self._stage):
-                self._inspect(snapshot)
-            for fault in (*self._inaccurate_converters(), *self._misreported()):
-                self._faults.setdefault(fault.kind, fault)
+        for snapshot in snapshots(self._stage):
+            self._inspect(snapshot)
+        for fault in (*self._inaccurate_converters(), *self._misreported()):
+            self._faults.setdefault(fault.kind, fault)
 
     @property
     def faults(self) -> list[Fault]:

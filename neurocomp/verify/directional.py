@@ -50,17 +50,24 @@ class Directional:
             for order in range(1, problem.order + 1)
             for label, weights in self._directions.items()
         ]
-        self.survey = Survey({}, {})
+        self._passes: dict[int, tuple[Reference, Survey]] = {}
 
     def reference(self, bits: int) -> Reference:
-        """Also fills in the survey."""
+        return self._pass(bits)[0]
+
+    def survey(self, bits: int) -> Survey:
+        return self._pass(bits)[1]
+
+    def _pass(self, bits: int) -> tuple[Reference, Survey]:
+        if bits in self._passes:
+            return self._passes[bits]
         problem = self._problem
         operands: dict[int, list[Floats]] = defaultdict(list)
         kinks: dict[int, list[Mask]] = defaultdict(list)
         graph = problem.circuit.graph
         converters = [number for number, bank in enumerate(graph.banks) if bank.converter]
         variants = problem.order * (len(self._directions) + 1)
-        with precision(bits), np.errstate(all="ignore"):
+        with precision(bits):
             step = ONE / 2 ** (bits // 3)
             across = [step / _magnitude(*each.values()) for each in self._directions.values()]
             along = step / _magnitude(*self._direction.values())
@@ -74,10 +81,11 @@ class Directional:
             totals = totals.reshape(problem.order, -1)
             slopes = (totals[:, 1:] - totals[:, :1]) / np.array(across)
             values = np.concatenate([totals[0, :1], slopes[0], ((slopes[1:] - slopes[0]) / along).ravel()])
-        self.survey = Survey(
-            *({bank: np.concatenate(parts, axis=-1) for bank, parts in each.items()} for each in (operands, kinks))
+        survey = Survey(
+            {bank: np.concatenate(parts, axis=-1) for bank, parts in operands.items()},
+            {bank: np.concatenate(parts, axis=-1) for bank, parts in kinks.items()},
         )
-        return Reference(floats(values), self._direction)
+        return self._passes.setdefault(bits, (Reference(floats(values), self._direction), survey))
 
     def _trace(self, rows: slice, across: list[Reals], along: Reals) -> Trace:
         """The variants are 0 and each hu, and then all those again with hv added."""

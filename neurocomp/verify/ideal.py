@@ -21,11 +21,11 @@ _ROWS_SEARCHED = 4
 
 
 def ideal_figures(problem: Problem, circuit: Circuit, direction: Arrays, bits: int) -> tuple[Figures, Figures]:
-    """The figures without the decay; and again with the rules disturbed as far as their float64 constants could."""
+    """The figures; and again with the rules disturbed as far as their float64 constants could."""
     noise = np.random.default_rng(0)
     total = reals(np.zeros(2))
     parts: dict[tuple[int, str], list[Reals]] = {}
-    with precision(bits), np.errstate(all="ignore"):
+    with precision(bits):
         for rows in stretches(problem.rows or 1, 2 * len(circuit.graph)):
             trace = evaluate(circuit, problem.values, rows, 2, _feeding(problem, circuit, direction, rows), noise)
             total += problem.total(trace, circuit)
@@ -41,7 +41,8 @@ def ideal_figures(problem: Problem, circuit: Circuit, direction: Arrays, bits: i
         figures: list[dict[str, Floats]] = [{problem.objective: floats(total[index])}, {}, {}]
         for (order, name), pieces in parts.items():
             figures[order][name] = floats(np.concatenate(pieces, axis=2)[:, index].T).reshape(problem.shape(name))
-        return figures
+        added = problem.decay_figures(direction)
+        return [{n: v + more.get(n, 0.0) for n, v in each.items()} for each, more in zip(figures, added, strict=True)]
 
     return variant(0), variant(1)
 
@@ -75,7 +76,7 @@ def wrong_wire(problem: Problem, circuit: Circuit, order: int, direction: Arrays
             abs(true_signal(automata[first:], weights[first:]) - terms.sum()) <= 1e-12 * abs(terms).sum() + 1e-25
         )
 
-    with precision(bits), np.errstate(all="ignore"):
+    with precision(bits):
         trace = evaluate(circuit, problem.values, rows, 1, _feeding(problem, circuit, direction, rows))
         arrivals = dual.signals.at(automata)
         signals = np.where(arrivals.automata == NONE, ZERO, trace.read(arrivals).sum(axis=(1, 2)))

@@ -27,7 +27,7 @@ def pose(
     along: Mapping[str, ArrayLike] | None,
     decay: float,
     rng: np.random.Generator,
-) -> tuple[Problem, list[str]]:
+) -> Problem:
     forward, notes = circuit.forward, []
     limits.require_within(len(forward.graph), limits.CHECKED_AUTOMATA, "forward automata in high precision")
     if not (names := wanted_names(circuit, wrt)):
@@ -60,7 +60,7 @@ def pose(
     if fed.rows and fed.rows > most:
         notes.append(f"The page is long, so {most:,} of its {fed.rows:,} rows were picked at random.")
         problem = _with_rows(problem, np.sort(rng.choice(fed.rows, most, replace=False)))
-    return problem, notes
+    return replace(problem, notes=tuple(notes))
 
 
 def pose_exercise(
@@ -79,7 +79,10 @@ def pose_exercise(
 
 
 def with_random_direction(problem: Problem, rng: np.random.Generator) -> Problem:
-    return replace(problem, along={name: np.asarray(rng.choice(_SHARES, problem.shape(name))) for name in problem.wrt})
+    along = {name: np.asarray(rng.choice(_SHARES, problem.shape(name))) for name in problem.wrt}
+    return replace(
+        problem, along=along, notes=(*problem.notes, "The gradient is 0, so back-back was fed a random vector.")
+    )
 
 
 def _directed(problem: Problem, along: Mapping[str, ArrayLike] | None) -> Problem:

@@ -19,15 +19,17 @@ from neurocomp.circuit.formula import Formula
 Reals = NDArray[Any]
 """Of `arb` numbers, used as long floats: their radii are dropped."""
 
-ZERO, ONE = arb(0), arb(1)
+ZERO: Any = arb(0)
+ONE: Any = arb(1)
 FULL_RANGE = 1400
 """Enough bits to see the smallest float64 beside 1, with room for a difference quotient."""
 _NOISE = 2.0**-44
 precision = ctx.workprec
 
 
-def _each(function: Callable[..., Any], arity: int = 1) -> Callable[..., Reals]:
-    return np.frompyfunc(function, arity, 1)
+def _each(function: Callable[..., Any]) -> Callable[..., Reals]:
+    vectorised: Callable[..., Reals] = np.frompyfunc(function, 1, 1)
+    return vectorised
 
 
 midpoints = _each(arb.mid)
@@ -77,8 +79,8 @@ SMOOTH: dict[str, Callable[..., Reals]] = {
 PIECEWISE: dict[str, Callable[..., Reals]] = {
     # `side` is the sign of the first operand minus the second, if there is one.
     "abs": lambda side, x: np.where(side > 0, x, np.where(side < 0, -x, ZERO * x)),
-    "max": lambda side, a, b: np.where(side < 0, b, a),
-    "min": lambda side, a, b: np.where(side > 0, b, a),
+    "max": lambda side, a, b: np.asarray(np.where(side < 0, b, a)),
+    "min": lambda side, a, b: np.asarray(np.where(side > 0, b, a)),
     "above": lambda side, a, b: np.where(side > 0, ONE, ZERO),
 }
 
@@ -114,7 +116,7 @@ def convert(formula: Formula, operands: Sequence[Reals], noise: np.random.Genera
         side = (gap[:, :1] > 0).astype(np.int8) - (gap[:, :1] < 0)
         sides.append(side[:, 0])
         if not side.all():
-            kinks[:] |= (side[:, 0] == 0) & (floats(gap != 0) > 0).any(axis=1) & (gap[:, 0] == 0)
+            kinks[:] |= (side[:, 0] == 0) & (gap != 0).any(axis=1) & (gap[:, 0] == 0)
         return PIECEWISE[name](side, *arguments)
 
     with np.errstate(all="ignore"):

@@ -31,6 +31,8 @@ class Problem:
     order: int
     along: Arrays | None
     decay: float = 0.0
+    notes: tuple[str, ...] = ()
+    """What had to be chosen, for the report."""
 
     @property
     def objective(self) -> str:
@@ -82,8 +84,7 @@ class Probe(NamedTuple):
 
     def of(self, figures: Figures) -> float:
         terms = self._terms(figures)
-        with np.errstate(all="ignore"):
-            return fsum(terms) if np.isfinite(abs(terms).sum()) else float(terms.sum())
+        return fsum(terms) if np.isfinite(abs(terms).sum()) else float(terms.sum())
 
     def size(self, figures: Figures) -> float:
         """How large the sum typically is, even if its terms happen to cancel."""
@@ -91,6 +92,5 @@ class Probe(NamedTuple):
 
     def _terms(self, figures: Figures) -> Floats:
         arrays = figures[self.order]
-        with np.errstate(all="ignore"):
-            terms = [arrays[n][w != 0] * w[w != 0] for n, w in self.weights.items() if n in arrays]
+        terms = [arrays[n][w != 0] * w[w != 0] for n, w in self.weights.items() if n in arrays]
         return np.concatenate([[], *terms])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -30,12 +30,12 @@ def wrong_rules(forward: Graph, dualised: Graph, survey: Survey, *, everywhere: 
     for converter in dict.fromkeys(bank.converter for bank in dualised.banks if bank.converter):
         root, *derived = _lineage(converter)
         rules[root] |= dict.fromkeys(derived)
-    faults = (
-        next(_faults(forward, sorted(rules[root], key=lambda rule: len(_lineage(rule))), operands, everywhere), None)
-        for root, numbers in banks.items()
-        for operands in [{number: survey.operands[number] for number in numbers}]
-    )
-    return [fault for fault in faults if fault]
+    faults: list[Fault] = []
+    for root, numbers in banks.items():
+        lowest_first = sorted(rules[root], key=lambda rule: len(_lineage(rule)))
+        met = {number: survey.operands[number] for number in numbers}
+        faults += islice(_faults(forward, lowest_first, met, everywhere), 1)
+    return faults
 
 
 def is_declared(converter: Converter) -> bool:
@@ -96,13 +96,12 @@ def _tried(rule: Converter, points: Floats) -> tuple[Floats, Floats, Mask]:
     given, spread = (each.ravel() for each in rounded_spread(plain_formula(rule.formula), as_operands(points)))
     quotient = slope(parent, as_operands(points), port)
     true, doubt = floats(quotient.values).ravel(), floats(quotient.doubt).ravel()
-    with np.errstate(all="ignore"):
-        is_wrong = abs(given - true) > TOLERANCE * abs(true) + 2 * doubt + spread + 1e-300
-        if (suspects := is_wrong & quotient.kinks.ravel()).any():
-            sides = [floats(slope(parent, as_operands(each), port).values) for each in _beside(points[:, suspects])]
-            low, high = np.fmin.reduce(sides).ravel(), np.fmax.reduce(sides).ravel()
-            slack = 1e-6 * (1 + abs(low) + abs(high))
-            is_wrong[suspects] = (given[suspects] < low - slack) | (given[suspects] > high + slack)
+    is_wrong = abs(given - true) > TOLERANCE * abs(true) + 2 * doubt + spread + 1e-300
+    if (suspects := is_wrong & quotient.kinks.ravel()).any():
+        sides = [floats(slope(parent, as_operands(each), port).values) for each in _beside(points[:, suspects])]
+        low, high = np.fmin.reduce(sides).ravel(), np.fmax.reduce(sides).ravel()
+        slack = 1e-6 * (1 + abs(low) + abs(high))
+        is_wrong[suspects] = (given[suspects] < low - slack) | (given[suspects] > high + slack)
     return given, true, is_wrong
 
 

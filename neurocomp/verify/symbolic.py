@@ -89,7 +89,7 @@ class Symbolic:
                     known[symbol] = value_of(expression, known)
             return {name: self._totals(array, known) for name, array in self._expressions[order].items()}
 
-        with precision(bits), np.errstate(all="ignore"):
+        with precision(bits):
             figures = [totals(0), totals(1)]
             decay = problem.decay_figures({})[1]
             direction: Arrays = problem.along or {

@@ -10,7 +10,7 @@ from neurocomp.circuit import primitives
 from neurocomp.circuit.graph import Kind
 from neurocomp.circuit.terms import Term
 from neurocomp.hardware.arithmetic import Arithmetic
-from neurocomp.verify import checker, posing
+from neurocomp.verify import posing, truth
 from tests.command_line import neurocomp, refusal
 
 WRONG_SIGMOID = "converter f(s) = 1 / (1 + exp(-s))\nderivative f(s) = f(s) * (1 + f(s))\n"
@@ -27,7 +27,7 @@ loss E = (v @ h - 1)**2
 @pytest.fixture(params=["symbolic", "directional"])
 def method(request, monkeypatch):
     if request.param == "directional":
-        monkeypatch.setattr(checker, "_is_small", lambda problem: False)
+        monkeypatch.setattr(truth, "is_small", lambda problem: False)
     return request.param
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import neurocomp as nc
-from neurocomp.verify import checker
+from neurocomp.verify import truth
 from tests.random_circuits import moves, random_circuit, random_machine, random_page
 
 MOVES = len(moves(nc.Builder()))
@@ -19,7 +19,7 @@ def assert_right(found):
 
 @pytest.mark.parametrize("seed", range(2 * MOVES))
 def test_random_circuits_along_random_directions(seed, monkeypatch):
-    monkeypatch.setattr(checker, "_is_small", lambda problem: False)
+    monkeypatch.setattr(truth, "is_small", lambda problem: False)
     page = random_page(seed, 5) if seed >= MOVES else None
     assert_right(nc.check(random_circuit(seed, steps=8), page, engine="tokens", seed=seed))
 
@@ -39,7 +39,7 @@ def test_random_pages_on_the_compiled_engine(seed):
 
 @pytest.mark.parametrize("seed", range(26))
 def test_on_random_machines_every_error_is_rounding_or_overflow(seed, monkeypatch):
-    monkeypatch.setattr(checker, "_is_small", lambda problem: False)
+    monkeypatch.setattr(truth, "is_small", lambda problem: False)
     circuit, machine, page = random_circuit(seed), random_machine(seed), random_page(seed, 3) if seed % 3 else None
     found = nc.check(circuit, page, machine=machine, engine="tokens")
     assert {fault.kind for fault in found.faults} <= {"overflow", "not finite"}, found

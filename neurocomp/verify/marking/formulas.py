@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb
 
 from neurocomp import limits
-from neurocomp.arrays import Indices, Shape
+from neurocomp.arrays import Floats, Indices, Shape
 from neurocomp.circuit.converters import BUILT_IN, Converter
 from neurocomp.errors import DataError, NeurocompError, suggestion
 from neurocomp.language.document import Document
@@ -141,7 +141,7 @@ class Reading:
         if name in circuit.wires:
             shape = shape_of(self._working.problem, name)
             return Selection(Quantity(name), np.arange(prod(shape)).reshape(shape))
-        known = {"pi": np.pi, "π": np.pi, "e": np.e, **circuit.constants}
+        known: dict[str, Any] = {"pi": np.pi, "π": np.pi, "e": np.e, **circuit.constants}
         known |= {RATE: self._working.rate} if self._has_rate else {}
         if name in known:
             return reals(known[name])
@@ -201,8 +201,8 @@ class Reading:
         return value
 
 
-def leeway(values: Reals) -> Any:
-    return floats(_radii(values))
+def leeway(values: Reals) -> Floats:
+    return floats(np.asarray(_radii(values)))
 
 
 def _converted(converter: Converter, operands: list[Reals]) -> Reals:
@@ -210,7 +210,7 @@ def _converted(converter: Converter, operands: list[Reals]) -> Reals:
     ends = [(operand + sign * _radii(operand) for sign in (0, -1, 1)) for operand in operands]
     columns = [np.stack([np.ravel(end) for end in each], axis=1)[:, None] for each in ends]
     values = convert(plain_formula(converter.formula), columns).values[:, 0]
-    spread = np.nan_to_num(abs(floats(values - values[:, :1]))).max(axis=1)
+    spread = np.nan_to_num(abs(floats(np.asarray(values - values[:, :1])))).max(axis=1)
     return np.asarray(_balls(midpoints(values[:, 0]), spread.astype(object))).reshape(operands[0].shape)
 
 

@@ -183,7 +183,7 @@ class Working:
         problem, shifts = self.problem, []
         for name in problem.wrt:
             direction = reals(problem.along[name]) if problem.along else self._taken(Quantity(name, 1, of))
-            amounts = problem.by_row(name, direction, slice(None)) * reals([[0], [_STEP]])
+            amounts = problem.by_row(name, direction, slice(None)) * reals([0.0, _STEP])[:, None]
             shifts.append((problem.circuit.wires[name].automata.ravel(), amounts))
         return replace(self, own={}, shifts=(*self.shifts, *shifts), variants=2)
 
