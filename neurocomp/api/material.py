@@ -107,7 +107,7 @@ class Preparation:
     def _material(self, networks: list[Network], values: Mapping[str, Floats], layout: Layout) -> Material:
         classes = networks[0].coding.classes
         target = classes.target if classes else None
-        answers = classes_in(values[target]) if target in values else None
+        answers = classes_in(values[target]) if target and target in values else None
         questions = {name: rows for name, rows in values.items() if name != target} if self.teacher else None
         return Material(networks, Examples(values, answers, self.teacher, questions), layout)
 
@@ -136,7 +136,10 @@ class Preparation:
         task = settings.task or ("classes" if self._by_verdicts or settings.encoding else None)
         is_classes = len(targets) == 1 and (_holds_classes(targets[0]) if task is None else task == "classes")
         if is_classes and len(labels := targets[0].labels()) < 2:
-            raise DataError(f"Every row has the class '{labels[0]}' in '{targets[0].header}': nothing is to be learnt.")
+            raise DataError(
+                f"Every row has the class '{labels[0]}' in '{targets[0].header}', so there is nothing to learn. "
+                "Choose the target with --target."
+            )
         for column in targets:
             if not column.is_numeric and not is_classes:
                 raise DataError(f"'{column.header}' holds classes, so it must be the only target, of --task classes.")

@@ -70,11 +70,15 @@ def train(
         circuit, output = None, Path(str(circuit))
     keeper = None if output is None else Keeper(Path(output))
     checkpoint = None
+    start: Circuit | Model | None
     if resume:
         start, checkpoint = _interrupted(keeper, circuit)
         data = checkpoint.data if data is None else data
     else:
         start = _with_values(_start(circuit, given), values or {})
+        if isinstance(start, Model):
+            # The same table is then divided as before, so that the test rows stay unseen.
+            given = given.filled(seed=start.seed)
         if keeper:
             keeper.require_free(overwrite)
 

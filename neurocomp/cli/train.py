@@ -41,7 +41,7 @@ _OPTIONS: dict[str, dict[str, tuple[str, Any, str]]] = {
         "task": ("KIND", str, f"whether the target holds {_either('task')} (default: by its cells)"),
     },
     "method": {
-        "method": ("NAME", str, f"{', '.join(METHODS)} (default: by the format and the size of the table)"),
+        "method": ("NAME", str, f"{', '.join(METHODS)} (default: lbfgs; backprop in a narrow format or with --rate)"),
         "rate": ("R", options.finite, "the learning rate"),
         "page": ("N", options.positive, "how many rows go into one update"),
         "momentum": ("M", options.finite, "the share of the last update that is added to the next"),
@@ -111,7 +111,7 @@ def execute(args: Namespace) -> int:
                 **training_settings(args),
             )
     except KeyboardInterrupt:
-        if is_model_folder(folder):
+        if folder and is_model_folder(folder):
             warn(f"The best model so far is saved. To go on: neurocomp train {shlex.quote(folder)} --resume", label="")
         raise
     saved = f"Saved the model in {safe(folder)}." if folder else "The model was not saved; -o FOLDER saves it."

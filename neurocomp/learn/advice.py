@@ -35,10 +35,11 @@ def advice_for(fit: Fit, last_weights: Floats, outcome: Outcome, columns: Mappin
             "paralysis": _paralysis(fit, last_weights, outcome),
             "rounding": _rounded_updates(fit, outcome),
             "overflow": _overflows(fit, outcome),
-            "rows": _too_few_rows(fit, outcome),
-            "capacity": _capacity(fit, outcome),
             "epochs": _still_learning(outcome),
         }
+    # A high error speaks of the network's size only if nothing else explains it.
+    texts["capacity"] = None if any(texts.values()) else _capacity(fit, outcome)
+    texts["rows"] = _too_few_rows(fit, outcome)
     return [*_identifiers(columns), *(Advice(topic, text) for topic, text in texts.items() if text)]
 
 
@@ -155,7 +156,7 @@ def _too_few_rows(fit: Fit, outcome: Outcome) -> str | None:
 
 def _capacity(fit: Fit, outcome: Outcome) -> str | None:
     classes, rows = fit.coding.classes, outcome.train.rows
-    if not (classes and outcome.hidden and len(outcome.hidden) == 1 and outcome.epochs and not outcome.diverged):
+    if not (classes and outcome.hidden and len(outcome.hidden) == 1 and outcome.stopped not in (EPOCHS, BUDGET)):
         return None
     least = outcome.parameter_count / classes.width
     if least <= 2 or rows <= least or not _has_learnt_little(fit, outcome):

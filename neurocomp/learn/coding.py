@@ -44,7 +44,7 @@ class Classes(NamedTuple):
         if self.encoding == "binary":
             return (chosen[:, None] >> np.arange(self.width) & 1).astype(np.float64)
         places = chosen * len(CONFIDENCES) + confidences if self.encoding == "confidence" else chosen
-        return (np.arange(self.width) == places[:, None]).astype(np.float64)
+        return np.where(np.arange(self.width) == places[:, None], 1.0, 0.0)
 
     def decide(self, outputs: Mapping[str, Floats]) -> Indices:
         """The class of each row; the first, where several tie."""

@@ -40,7 +40,7 @@ class Significance:
         assert problem.classes
         self._classes, self._bench, circuit = problem.classes, problem.bench, problem.circuit
         permeable = _permeable(circuit)
-        self.has_thresholds = permeable is not circuit
+        self._has_thresholds = permeable is not circuit
         backward = dual(replace(permeable, outputs=(self._classes.output,), loss=None), fed=True)
         self._emulator = self._bench.emulator("backward", backward)
         self._signal = backward.duals[0].feeds[self._classes.output]
@@ -83,7 +83,8 @@ class Significance:
         if classes.width == 1:
             return 2 * winners - 1
         # Where thresholds tie, it is as much the rivals' silence that has given the answer.
-        return winners - ((outputs == outputs.max(axis=1, keepdims=True)) & (winners == 0) & self.has_thresholds)
+        ties = (outputs == outputs.max(axis=1, keepdims=True)) & (winners == 0)
+        return np.where(ties & self._has_thresholds, -1.0, winners)
 
 
 def _scaled(slopes: Floats) -> Floats:

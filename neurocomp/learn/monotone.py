@@ -67,7 +67,7 @@ class Trends:
 
     def _at(self, ports: slice | Indices) -> Trend:
         graph = self._circuit.graph
-        return Trend(*(column[graph.writers[ports]] for column in self._all)).negated(graph.signs[ports] < 0)
+        return Trend._make(column[graph.writers[ports]] for column in self._all).negated(graph.signs[ports] < 0)
 
     def _fired(self, members: slice) -> Trend:
         graph = self._circuit.graph

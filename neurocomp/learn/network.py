@@ -39,7 +39,7 @@ class Network:
 def own_coding(circuit: Circuit, values: Mapping[str, Floats], labels: tuple[Label, ...], task: str | None) -> Coding:
     """What the outputs of a user's circuit mean, going by their sizes and by the targets in the table."""
     targets = circuit.names(Role.TARGET)
-    estimates = {}
+    estimates: dict[str, str] = {}
     for target in targets:
         alike = [name for name in circuit.outputs if _size(circuit, name) == _size(circuit, target)]
         if unclaimed := [name for name in alike if name not in estimates.values()]:

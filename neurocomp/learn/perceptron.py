@@ -8,7 +8,8 @@ from neurocomp.language.document import Document
 from neurocomp.language.program import Program
 from neurocomp.learn.coding import Classes, Coding, Label
 from neurocomp.learn.network import Network
-from neurocomp.learn.settings import Layers, Settings
+from neurocomp.learn.settings import Layers, Settings, layers_text
+from neurocomp.limits import AUTOMATA, require_within
 
 
 class Activation(NamedTuple):
@@ -40,6 +41,8 @@ def perceptron(inputs: int, targets: int, labels: tuple[Label, ...], layers: Lay
     encoding = settings.encoding or ("binary" if len(labels) == 2 else "one-hot")
     classes = Classes(labels, "y", "t", encoding) if labels else None
     sizes = [inputs, *layers, classes.width if classes else targets]
+    weights = sum((before + 1) * after for before, after in pairwise(sizes))
+    require_within(2 * weights, AUTOMATA, f"automata for --hidden {layers_text(layers)}")
     lines = [
         f"# A {'-'.join(map(str, sizes))} perceptron. It sees its columns scaled, as model.json says.",
         *activation.definition,

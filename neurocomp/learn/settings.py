@@ -119,7 +119,9 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _candidates(hidden: Any) -> tuple[Layers, ...]:
-    """From 8, "16x8", "4,8,16", "auto", or a sequence of such. A sequence within a sequence is layers."""
+    """From 8, "16x8", "4,8,16", "auto", or a list of such. A tuple of sizes is layers, as in scikit-learn."""
+    if isinstance(hidden, tuple) and all(isinstance(size, Integral) for size in hidden):
+        hidden = [hidden]
     candidates: list[Layers] = []
     for item in hidden if isinstance(hidden, Iterable) and not isinstance(hidden, str) else [hidden]:
         text = layers_text(tuple(item)) if isinstance(item, list | tuple) else str(item)

@@ -74,7 +74,9 @@ def _only_where(holds: Mask, trend: Trend) -> Trend:
 
 def _above(a: Trend, b: Trend) -> Trend:
     difference = _apply("subtract", [a, b])
-    return difference._replace(low=1.0 * (difference.low > 0), high=1.0 * ~(difference.high <= 0))
+    return difference._replace(
+        low=np.where(difference.low > 0, 1.0, 0.0), high=np.where(difference.high <= 0, 0.0, 1.0)
+    )
 
 
 def _reciprocal(x: Trend) -> Trend:

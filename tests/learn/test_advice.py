@@ -29,7 +29,7 @@ def test_too_few_rows():
 
 def test_capacity():
     # 64·2 + 2 + 2·10 + 10 = 160 weights for 10 outputs: 16, and 16 · log2(16).
-    assert "between 16 and 64" in advice(data=digits(), hidden=2, epochs=30)["capacity"]
+    assert "between 16 and 64" in advice(data=digits(), hidden=2)["capacity"]
 
 
 def test_updates_that_round_to_nothing():

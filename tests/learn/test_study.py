@@ -33,7 +33,7 @@ def test_test_rows_have_no_effect_and_validation_rows_none_on_the_scaling():
 
 
 def test_early_stopping_restores_the_best_weights():
-    features, species = iris()
+    features, _ = iris()
     training = nc.train(data=iris(), hidden=8, decay=0, patience=7)
     losses = [record.validation_loss for record in training.history]
     assert (training.stopped, training.best_epoch) == ("early", np.argmin(losses))

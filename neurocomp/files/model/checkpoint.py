@@ -46,7 +46,7 @@ def write_checkpoint(checkpoint: Checkpoint, drafts: Path) -> None:
         "epoch": state.epoch,
         "loss": state.loss,
     }
-    arrays = {
+    arrays: dict[str, Any] = {
         "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
         "first_weights": checkpoint.first_weights,
         "best_weights": progress.best_weights,

@@ -98,10 +98,10 @@ def _layout(stored: Mapping[str, Any]) -> Layout:
     words = [*layout.headers, *(word for field in layout.fields for word in (field.header, *field.labels))]
     if not all(isinstance(word, str) for word in words) or not all(isinstance(f.one_hot, bool) for f in layout.fields):
         raise ValueError("its headers and labels must be text, and one_hot true or false")
-    for source, shape in layout.shapes.items():
+    for source in {*layout.shapes, *(field.source for field in layout.fields)}:
         fields = [field for field in layout.fields if field.source == source]
         fed = sorted(place for field in fields for place in range(field.start, field.start + field.width))
-        if len(fed) != prod(shape) or fed != list(range(len(fed))):
+        if len(fed) != prod(layout.shapes[source]) or fed != list(range(len(fed))):
             raise ValueError(f"its columns do not fill '{source}'")
     return layout
 
