@@ -92,7 +92,9 @@ class Timing:
         schedule = Schedule(network)
         schedule.finish(rows)
         counts = np.bincount(network.groups, minlength=len(schedule.waited)).reshape(-1, KINDS)
-        busy = counts * float(rows) * network.hardware[:, -1] - schedule.overhang().reshape(-1, KINDS)
+        busy = np.asarray(
+            counts * float(rows) * network.hardware[:, -1] - schedule.overhang().reshape(-1, KINDS), float
+        )
         return Usage(schedule.tick, busy[:-1], schedule.waited.reshape(-1, KINDS)[:-1], *schedule.peaks)
 
     def pace(self) -> Pace:

@@ -12,7 +12,7 @@ Codes = NDArray[np.uint64]
 def codes(number_format: Format, values: Floats) -> Codes:
     """For values that the format holds. Every NaN becomes the positive quiet one."""
     if isinstance(number_format, FixedFormat):
-        return ((values / number_format.step).astype(np.int64) % 2**number_format.bits).astype(np.uint64)
+        return np.asarray((values / number_format.step).astype(np.int64) % 2**number_format.bits, np.uint64)
     assert isinstance(number_format, FloatFormat)
     fraction_bits, is_finite = number_format.fraction_bits, np.isfinite(values)
     magnitudes = np.where(is_finite, np.abs(values), 0.0)
@@ -24,4 +24,4 @@ def codes(number_format: Format, values: Floats) -> Codes:
     nan = infinity + (2 ** (fraction_bits - 1) if number_format.has_infinity else 2**fraction_bits - 1)
     unsigned = np.where(is_finite, finite, np.where(np.isnan(values), nan, infinity)).astype(np.uint64)
     signs = (np.signbit(values) & ~np.isnan(values)).astype(np.uint64)
-    return unsigned | signs << np.uint64(number_format.bits - 1)
+    return np.asarray(unsigned | signs << np.uint64(number_format.bits - 1))

@@ -225,7 +225,7 @@ def _whole(key: str, value: object, least: int) -> int:
 
 
 def _frequency(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 1e-12 <= value <= 1e12:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < 1e-12 or not value <= 1e12:
         raise MachineError(f"'clock_mhz' must be a number of megahertz above 0, such as 200, not {value!r}.")
     return float(value)
 

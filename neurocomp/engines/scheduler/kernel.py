@@ -1,7 +1,7 @@
 """The scheduler's inner loop. Like the compiled engine's kernels, it is recorded once and compiled by LLVM."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -39,6 +39,7 @@ from neurocomp.engines.scheduler.state import (
 NEVER = 2**63 - 1
 # Few enough for Ctrl-C to answer at once.
 FIRINGS_IN_A_CALL = 2_000_000
+# In the fingerprint, a firing weighs as much as this many ticks, so that the two rarely cancel.
 _TICKS_FOR_A_FIRING = 1_000_003
 _NUMBERS = ("first_gate", "size", "groups", "in_flight", "rows", "pause_at", "log", "first_logged", "logged")
 
@@ -85,7 +86,7 @@ class _Kernel:
                 self._open_next_tick()
             self._fire_what_takes_no_time()
             for kind in self._kinds():
-                for _ in self.code.repeat(lambda kind=kind: self._may_grant(kind)):  # type: ignore[misc]
+                for _ in self.code.repeat(partial(self._may_grant, kind)):
                     node = self._fire(kind)
                     self._weigh(self.net["salts"][node], registers[NOW] + kind[LATENCY])
             with self.when(self._is_running()):
@@ -128,8 +129,7 @@ class _Kernel:
         registers = self.registers
         registers[CLOSED] = registers[NOW]
         registers[PEAK_TOKENS] = self._most(registers[PEAK_TOKENS], registers[TOKENS])
-        has_entry = registers[LAST_ENTRY] == registers[NOW]
-        with self.when(has_entry):
+        with self.when(registers[LAST_ENTRY] == registers[NOW]):
             registers[PEAK_ROWS] = self._most(registers[PEAK_ROWS], registers[ENTERED] - self._left())
             fingerprint = registers[MOMENT] - registers[WEIGHT] * registers[NOW]
             self.fingerprints[registers[ENTERED] & (HISTORY - 1)] = fingerprint
@@ -148,8 +148,8 @@ class _Kernel:
         line = row - self.given["first_logged"]
         with self.when((line >= 0) & (line < self.given["logged"])):
             Memory(self.given["log"], LONG)[line * self.given["size"] + node] = now
-        takes_a_unit = kind[INTERVAL] > 0
-        with self.when(takes_a_unit):
+        # A gate takes no unit, and has the interval 0.
+        with self.when(kind[INTERVAL] > 0):
             place = _place(kind, FIRED)
             self.ring_ticks[place], self.ring_nodes[place] = now, node
             kind[FIRED] += 1
@@ -234,8 +234,9 @@ class _Kernel:
         self.registers[MOMENT] += salt * tick
 
     def _may_grant(self, kind: Memory) -> Value:
-        has_unit: Value = (kind[UNITS] == 0) | (kind[FIRED] - kind[RELEASED] < kind[UNITS])
-        return has_unit & (kind[CLAIMS] > 0) & self._is_running()
+        has_unit = (kind[UNITS] == 0) | (kind[FIRED] - kind[RELEASED] < kind[UNITS])
+        may_grant: Value = has_unit & (kind[CLAIMS] > 0) & self._is_running()
+        return may_grant
 
     def _has_room_for_a_row(self) -> Value:
         entered = self.registers[ENTERED]

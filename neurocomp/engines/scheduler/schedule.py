@@ -34,6 +34,10 @@ class Stride(NamedTuple):
     ticks: int
     waited: Floats
 
+    def plus(self, other: Stride, times: int) -> Stride:
+        waited = self.waited + float(times) * other.waited
+        return Stride(self.rows + times * other.rows, self.ticks + times * other.ticks, waited)
+
 
 class _Guess(NamedTuple):
     """The state may come back when `due` rows have entered."""
@@ -97,8 +101,7 @@ class Schedule:
         while self.entered < rows:
             simulated, wanted = self._simulated().rows, rows - self.entered
             if self.period and wanted >= self.period.rows:
-                count = wanted // self.period.rows
-                self._skipped = Stride(*(a + count * b for a, b in zip(self._skipped, self.period, strict=True)))
+                self._skipped = self._skipped.plus(self.period, wanted // self.period.rows)
             elif self.period:
                 self._run(Orders(_ENDLESS, simulated + wanted))
             else:
@@ -145,4 +148,4 @@ class Schedule:
         elif now.rows == guess.due:
             self._guess = None
             if all(map(np.array_equal, self._state.pattern(), guess.pattern)):
-                self.period = Stride(*(a - b for a, b in zip(now, guess.since_start, strict=True)))
+                self.period = now.plus(guess.since_start, -1)

@@ -31,10 +31,13 @@ class Bottleneck(NamedTuple):
 
 
 def remedies(stages: Sequence[Stage], loads: Mapping[str, Load]) -> list[Remedy]:
-    """The best first."""
+    """The best first. While a pool is all but full, only a change to its capacity could gain enough to be tried."""
     machine, found = stages[0].task.machine, []
+    full = {kind for kind, load in loads.items() if load.waited and load.utilisation >= 1 - _WORTHWHILE_SAVING}
     for key, now, then in _improvements(machine, loads, stages[0].page.rows):
         kind, _, setting = key.rpartition(".")
+        if full and (full != {kind} or setting == "latency"):
+            continue
         change: dict[str, Any] = {kind: {setting: then}} if kind else {setting: then}
         better = machine.changed(**change)
         ticks = sum(Timing(task.circuit, better).total_ticks(page.rows) for task, page, _ in stages)

@@ -92,14 +92,25 @@ def test_waiting_tokens_by_hand():
         ({"in_flight": 4, "multiplier": {"units": 2}}, 100, 4, "multiplier", ("multiplier.units", 2, 4, 201)),
         ({"in_flight": 9, "summator": {"interval": 4}}, 100, 4, "summator", ("summator.interval", 4, 2, 200)),
         ({"summator": {"latency": 9}}, 1, 10, "critical_path", ("summator.latency", 9, 5, 6)),
-        ({"in_flight": 9, "multiplier": {"units": 2}, "summator": {"units": 1, "interval": 4}}, 100, 4, None, None),
+        (
+            {"in_flight": 9, "multiplier": {"units": 2}, "summator": {"units": 1, "interval": 4}},
+            100,
+            4,
+            "multiplier",
+            None,
+        ),
     ],
 )
 def test_the_steady_state_and_the_bottleneck(machine, rows, ticks_per_row, limit, remedy):
     report = dot_report(machine, rows)
     assert report.steady_state == (1 / ticks_per_row, ticks_per_row, None, True)
-    assert report.cause == (limit or "multiplier", remedy)
+    assert report.cause == (limit, remedy)
     assert report.bottleneck in str(report)
+
+
+def test_only_a_full_pool_is_worth_changing():
+    machine = {"in_flight": 8, "multiplier": {"units": 2, "latency": 3}, "summator": {"units": 1, "latency": 2}}
+    assert [remedy.key for remedy in dot_report(machine, 100).remedies] == ["multiplier.units"]
 
 
 def test_the_bottleneck_is_one_sentence():
