@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurocomp import circuits  # type: ignore[attr-defined]
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.errors import DataError, OptionError, suggestion
 from neurocomp.language.document import Document
@@ -84,7 +84,8 @@ def examples() -> dict[str, Example]:
 
 
 def _example_paths() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(circuits.__file__).parent.glob("*.circuit"))}
+    folder = Path(*import_module("neurocomp.circuits").__path__)
+    return {path.stem: path for path in sorted(folder.glob("*.circuit"))}
 
 
 def _find(source: object) -> Path:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from math import prod
 
 import numpy as np
 
@@ -144,9 +145,13 @@ def indexed(signal: Signal, index: tuple[Value, ...]) -> Signal:
         if isinstance(part, int) and not -size <= part < size:
             where = f"Axis {axis} of the shape {list(signal.shape)}" if signal.ndim > 1 else "This array"
             raise CircuitError(f"The index {part} is out of range. {where} has {size} elements, counted from 0.")
-    if any(isinstance(part, np.ndarray) for part in index):
-        # Elements of no bytes give the result's shape without taking its memory.
-        require_fitting(Signal(signal.assembly, np.empty(signal.shape, np.dtype([])))[index].shape)
+    if arrays := [part for part in index if isinstance(part, np.ndarray) and part.size]:
+        try:
+            picks = np.broadcast_shapes(*(array.shape for array in arrays))
+        except ValueError:
+            raise CircuitError("These lists of indices cannot be broadcast together.") from None
+        one_pick = signal[tuple(part.flat[:1] if isinstance(part, np.ndarray) else part for part in index)]
+        require_fitting((prod(picks), one_pick.size))
     result = signal[index]
     require_fitting(result.shape)
     return result

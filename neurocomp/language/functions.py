@@ -66,7 +66,8 @@ class Functions:
         bounds = [self._values.constant(argument, "A bound of arange") for argument in arguments]
         if any(bound.ndim for bound in bounds):
             raise CircuitError("The bounds of arange must be single numbers.")
-        start, stop, step = map(float, [0, *bounds, 1] if len(bounds) == 1 else [*bounds, 1][:3])
+        numbers = [float(bound) for bound in bounds]
+        start, stop, step = [0.0, *numbers, 1.0] if len(numbers) == 1 else [*numbers, 1.0][:3]
         if not step:
             raise CircuitError("The step of arange cannot be 0.")
         count = max(ceil(finite((stop - start) / step)), 0)

@@ -141,7 +141,7 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         return "Write a matrix as a list of rows: [[1, 2], [3, 4]]"
     if previous == ".":
         return "Write the transpose as x.T; * and / already work element by element."
-    if previous == "," and token.type == "NUMBER" or token == "," and not in_brackets:
+    if (previous == "," and token.type == "NUMBER") or (token == "," and not in_brackets):
         return "Write a decimal with a point (0.5), and a list in brackets ([1, 2])."
     if "NUMBER" in expected and previous.type != "_END":
         wrap = " A line continues only inside brackets." if token in ("", "\n") else ""

@@ -275,6 +275,6 @@ def _subscript(index: tuple[Value, ...]) -> str:
         if isinstance(part, slice):
             bounds = (part.start, part.stop, part.step)
             return ":".join("" if bound is None else str(bound) for bound in bounds).removesuffix(":")
-        return str(part) if part is None or np.ndim(part) == 0 and part is not ... else "..."
+        return "..." if part is ... or np.ndim(part) else str(part)
 
     return f"[{', '.join(map(written, index))}]"

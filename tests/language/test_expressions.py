@@ -15,9 +15,8 @@ ARRAYS = {
         {"a": (), "b": (), "u": (3,), "v": (3,), "m": (2, 3), "q": (3, 3), "c": (2, 3, 3)}.items()
     )
 }
-NUMPY = {
-    name: getattr(np, name) for name in "tanh exp log sqrt sin cos atan abs pi arange reshape zeros ones".split()
-} | {
+SAME_NAMES = ("tanh", "exp", "log", "sqrt", "sin", "cos", "atan", "abs", "pi", "arange", "reshape", "zeros", "ones")
+NUMPY = {name: getattr(np, name) for name in SAME_NAMES} | {
     "sigmoid": special.expit,
     "relu": lambda x: np.maximum(x, 0),
     "softplus": lambda x: np.logaddexp(0, x),
@@ -47,7 +46,8 @@ u @ v; m @ u; u @ q; m @ q; c @ q; q @ c; c @ c; c @ u; u @ c; m @ q @ u; m @ u 
 u[0]; u[-1]; u[1:]; u[:-1]; u[::2]; u[::-1]; u[5::-2]; u[:10]; m[1]; m[1, 2]; m[1][2]; m[:, 0]; m[-1, 1:]; c[..., 0]
 u[:, None] * v; c[None, 0, ..., None]; u[[2, 0, 0]]; q[[0, 1], [1, 2]]; c[:, [0, 2]]; u[arange(2) + 1]; u[7 // 2 % 2]
 [a, 2, b]; [u, v]; [[a, 1], [2, b * b]]; [u, [1, 2, a]]; concat(u, v); concat([0], u, a); concat(m, m, axis=1)
-reshape(m, (3, 2)); reshape(c, -1); reshape(m, [-1, 1]); zeros(3) + u; ones((2, 3)) * u; arange(3) * u; arange(1, 2, 0.25)
+reshape(m, (3, 2)); reshape(c, -1); reshape(m, [-1, 1]); zeros(3) + u; ones((2, 3)) * u; arange(3) * u
+arange(1, 2, 0.25)
 arange(5, 0, -2); sum(u); sum(m); sum(c, axis=1); sum(u[:0]) + a; mean(m); mean(m, axis=0); sum(u * v) + a; len(m) * a
 softmax(u); softmax(1000 * m); softmax(c, axis=1); softmax(u[:1]); logsumexp(1000 * m); logsumexp(c, axis=0)
 sigmoid(m); tanh(m); relu(u - 1); softplus(m); exp(m); log(m); sqrt(m); sin(m); cos(m); atan(m); abs(u - 1); step(u - 1)

@@ -106,5 +106,5 @@ class Emitter:
 
 
 def _described(value: Value, dtype: np.dtype[Any]) -> ValueInfoProto:
-    shape = [*[BATCH] * value.has_batch, *value.shape]
+    shape: list[str | int] = [*[BATCH] * value.has_batch, *value.shape]
     return helper.make_tensor_value_info(value.name, helper.np_dtype_to_tensor_dtype(dtype), shape)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from neurocomp.circuit.converters import DIVIDE
 from neurocomp.circuit.signal import Signal
 from neurocomp.files.onnx.network import Network
 from neurocomp.files.onnx.translation import Translation
@@ -14,9 +15,9 @@ def attach_loss(translation: Translation, kind: str) -> None:
     net, outputs = translation.network, translation.outputs
     losses = []
     for name, output in outputs.items():
-        target = net.builder.target(translation.unused("t" if len(outputs) == 1 else f"t_{name}"), output.shape)
+        target = net.builder.target(net.unused("t" if len(outputs) == 1 else f"t_{name}"), output.shape)
         losses.append(LOSSES[kind](net, output, target))
-    net.builder.loss(translation.unused("E"), sum(losses[1:], losses[0]))
+    net.builder.loss(net.unused("E"), sum(losses[1:], losses[0]))
 
 
 def _squared(net: Network, output: Signal, target: Signal) -> Signal:
@@ -25,16 +26,25 @@ def _squared(net: Network, output: Signal, target: Signal) -> Signal:
 
 def _cross_entropy(net: Network, output: Signal, target: Signal) -> Signal:
     """From the logits: what went into a last sigmoid or softmax, or else the output itself."""
-    cells = output.cells.ravel()
-    for probabilities, logits, is_sigmoid in reversed(net.probabilities):
-        if np.array_equal(probabilities.ravel(), cells):
-            if is_sigmoid:
-                return _of_yes_or_no(net, logits, target)
-            # A softmax numbers its automata with its own axis last, which is how its logits are laid out.
-            return _of_classes(net, logits, target.reshape(-1)[np.argsort(cells)].reshape(logits.shape))
-        if is_sigmoid and len(net.labels) == 2 and np.array_equal(probabilities.ravel(), cells[1:]):
+    cells, b = output.cells.ravel(), net.builder
+    for probabilities, logits, kind in reversed(net.probabilities):
+        is_output = np.array_equal(probabilities.ravel(), cells)
+        if kind != "Sigmoid":
+            if is_output:
+                # A softmax numbers its automata with its own axis last, which is how its logits are laid out.
+                return _of_classes(net, logits, target.reshape(-1)[np.argsort(cells)])
+        elif len(net.labels) == 2 and np.array_equal(probabilities.ravel(), cells[1:]):
             return _of_yes_or_no(net, logits, target.reshape(-1)[1])
+        elif len(net.labels) == logits.size > 1 and (is_output or _is_quotient(output)):
+            # A classifier with a sigmoid for each class: its probabilities are their shares of the sum.
+            return _of_classes(net, -b.softplus(-logits), target)
+        elif is_output:
+            return _of_yes_or_no(net, logits, target)
     return _of_yes_or_no(net, output, target) if output.shape[-1:] in ((), (1,)) else _of_classes(net, output, target)
+
+
+def _is_quotient(signal: Signal) -> bool:
+    return signal.assembly.draft.graph().bank_of(int(signal.cells.max())).converter is DIVIDE
 
 
 def _of_yes_or_no(net: Network, logits: Signal, target: Signal) -> Signal:

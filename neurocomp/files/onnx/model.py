@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import AttributeProto, TensorProto, helper, inliner, numpy_helper
 from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_tensor, uses_external_data
 
@@ -102,18 +102,23 @@ def _exporters_constants(proto: onnx.ModelProto) -> set[str]:
     initialisers = proto.graph.initializer
     if proto.producer_name == "skl2onnx":
         return {tensor.name for tensor in initialisers if re.fullmatch(r"(unity|\w+cst)\d*", tensor.name)}
-    notes = {each.name: {note.key: note.value for note in each.metadata_props} for each in proto.graph.value_info}
-    if not any(note.key.startswith("pkg.torch.export") for note in proto.graph.metadata_props):
+    signature = _notes(proto.graph).get("pkg.torch.export.ExportedProgram.graph_signature")
+    if signature is None:
         return set()
+    kinds = {name: kind for kind, name in re.findall(r"(\w+) target='(.*?)'", signature)}
+    folded = {
+        each.name: _notes(each).get("pkg.onnxscript.optimizer.folded_from", "") for each in proto.graph.value_info
+    }
 
     def is_constant(tensor: TensorProto) -> bool:
-        note = notes.get(tensor.name, {})
-        if kind := note.get("pkg.torch.export.graph_signature.InputSpec.kind"):
-            return kind != "PARAMETER"
-        origins = re.findall("'(.*?)'", note.get("pkg.onnxscript.optimizer.folded_from", ""))
-        return not tensor.dims or (bool(origins) and all(re.match(r"(lifted_tensor|val)_", each) for each in origins))
+        origins = [tensor.name] if tensor.name in kinds else re.findall("'(.*?)'", folded.get(tensor.name, ""))
+        return "PARAMETER" not in map(kinds.get, origins) if origins else not tensor.dims
 
     return {tensor.name for tensor in initialisers if is_constant(tensor)}
+
+
+def _notes(owner: onnx.GraphProto | onnx.ValueInfoProto) -> dict[str, str]:
+    return {note.key: note.value for note in owner.metadata_props}
 
 
 def _input(info: onnx.ValueInfoProto) -> Input:

@@ -30,17 +30,26 @@ class Probabilities(NamedTuple):
 
     cells: Indices
     logits: Signal
-    is_sigmoid: bool
+    kind: str
+    """Sigmoid, Softmax or LogSoftmax."""
 
 
 class Network:
-    def __init__(self, builder: Builder, opset: int) -> None:
+    def __init__(self, builder: Builder, opset: int, names: set[str]) -> None:
         self.builder = builder
         self.opset = opset
+        self._names = names
         self.output_count = 1
         """How many outputs the present node has."""
         self.probabilities: list[Probabilities] = []
         self.labels: tuple[str | int, ...] = ()
+
+    def unused(self, name: str) -> str:
+        """A name for something that the model does not name itself."""
+        while name in self._names:
+            name += "_"
+        self._names.add(name)
+        return name
 
     def signal(self, tensor: Tensor | float) -> Signal:
         if isinstance(tensor, Signal) or np.isfinite(tensor).all():

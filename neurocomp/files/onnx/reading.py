@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from neurocomp.arrays import Floats, Shape
 from neurocomp.circuit.builder import Builder
-from neurocomp.circuit.circuit import Circuit, as_numbers, joined
+from neurocomp.circuit.circuit import Circuit, as_numbers
 from neurocomp.errors import CircuitError, NeurocompError, OptionError, suggestion
 from neurocomp.files.onnx.losses import LOSSES, attach_loss
 from neurocomp.files.onnx.model import Input, Model, read_model
@@ -91,17 +91,19 @@ class _Import:
         """The machine takes rows one by one, which would give other numbers if the model mixed those of a batch."""
         builder = Builder()
         try:
-            Translation(self._model, builder, self._inputs(builder, 2), has_batch=False)
-            pair = builder.build()
+            inputs = self._inputs(builder, 2)
+            outputs = Translation(self._model, builder, inputs, has_batch=False).outputs
         except NeurocompError:
             # Either it takes only one row at a time, or the fault will show again.
             return
-        sources = [pair.wires[name] for name in self._free if name in pair.sources]
-        first, second = (
-            pair.graph.reach(joined(wires.at(np.array([row])) for wires in sources).automata) for row in (0, 1)
-        )
-        for name in pair.outputs:
-            if (first & second)[pair.wires[name].automata].any():
+        pairs = np.concatenate([builder.signal(inputs[name]).cells.reshape(2, -1) for name in self._free], axis=1)
+        graph = builder.signal(0).assembly.draft.graph()
+        # One more entry stands for all constants, which no row reaches.
+        first, second = (np.append(graph.reach(row), False) for row in pairs)
+        for name, output in outputs.items():
+            cells = np.maximum(output.cells, -1)
+            are_swapped = cells.shape[:1] == (2,) and (second[cells[0]].any() or first[cells[1]].any())
+            if are_swapped or (first & second)[cells].any():
                 raise CircuitError(
                     f"The output '{name}' mixes the rows of a batch, but the machine takes rows one by one. "
                     "Give the batch a size, with --set or when exporting, to make a whole batch one row."

@@ -25,14 +25,13 @@ class Translation:
     """Each node's result is a named wire. With `has_batch`, names leave out a first axis of one row."""
 
     def __init__(self, model: Model, builder: Builder, inputs: Mapping[str, Tensor], has_batch: bool) -> None:
-        self.network = Network(builder, model.opset)
+        names = {*inputs, *model.initialisers, *(name for node in model.nodes for name in node.outputs)}
+        self.network = Network(builder, model.opset, names)
         self.outputs: dict[str, Signal] = {}
         self._model, self._builder, self._has_batch = model, builder, has_batch
         self._parameters: dict[str, Signal] = {}
-        self._values: dict[str, Tensor | Weight | Choice] = {
-            name: Weight(name) if name in model.weights and array.size else array
-            for name, array in model.initialisers.items()
-        } | dict(inputs)
+        self._values: dict[str, Tensor | Weight | Choice] = {**model.initialisers, **inputs}
+        self._values |= {name: Weight(name) for name in model.weights if model.initialisers[name].size}
         self._wires = {name for name, tensor in inputs.items() if isinstance(tensor, Signal)}
         for node in model.nodes:
             try:
@@ -45,11 +44,6 @@ class Translation:
                     f"Node {node.label} ({node.op_type}): Its inputs or attributes do not fit: {reason}."
                 ) from None
         self._mark_outputs()
-
-    def unused(self, name: str) -> str:
-        while name in self._values:
-            name += "_"
-        return name
 
     def _translate(self, node: Node) -> None:
         results = self._passed_on(node) or self._computed(node)
@@ -110,7 +104,7 @@ class Translation:
         if choices:
             choice = next(iter(choices.values()))
             self.network.labels = choice.labels
-            tensors = tensors or {self.unused("scores"): choice.scores}
+            tensors = tensors or {self.network.unused("scores"): choice.scores}
         for name, tensor in tensors.items():
             if name not in self._wires:
                 self._name(name, self.network.signal(tensor))

@@ -101,16 +101,19 @@ def fitted_pipeline(last, y, path, dtype=np.float32):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("labels", [("no", "yes"), (3, 5, 8)])
-def test_scikit_learn_classifiers(labels, dtype, tmp_path):
+@pytest.mark.parametrize("is_linear", [False, True])
+def test_scikit_learn_classifiers(is_linear, labels, dtype, tmp_path):
+    from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import log_loss
     from sklearn.neural_network import MLPClassifier
 
     chosen, path = np.arange(24) % len(labels), tmp_path / "net.onnx"
     classifier = MLPClassifier((5, 4), max_iter=30, learning_rate_init=0.1, random_state=0)
+    classifier = LogisticRegression() if is_linear else classifier
     pipeline, x = fitted_pipeline(classifier, y := np.array(labels)[chosen], path, dtype)
     circuit = nc.load(path, loss="cross-entropy")
     assert circuit.labels == labels
-    assert all(name.startswith(("coefficient", "intercepts")) for name in circuit.parameters)
+    assert all(name.startswith(("coef", "intercept")) for name in circuit.parameters)
     result = nc.Emulator(circuit).run({"X": x, "t": np.eye(len(labels))[chosen]})
     probabilities = pipeline.predict_proba(x)
     np.testing.assert_allclose(result.outputs["output_probability"], probabilities, atol=1e-5)
@@ -128,9 +131,13 @@ def test_scikit_learn_classifiers(labels, dtype, tmp_path):
     assert report["loss"] == pytest.approx(result.loss, rel=1e-4)
 
 
-def test_a_scikit_learn_regressor(tmp_path):
+def test_scikit_learn_regressors(tmp_path):
+    from sklearn.linear_model import Ridge
     from sklearn.neural_network import MLPRegressor
+    from sklearn.preprocessing import Normalizer
 
-    regressor = MLPRegressor(hidden_layer_sizes=5, activation="tanh", max_iter=5, random_state=0)
-    _, x = fitted_pipeline(regressor, random(20), path := tmp_path / "net.onnx")
-    assert_equals_onnxruntime(path, X=x)
+    perceptron = MLPRegressor(hidden_layer_sizes=5, activation="tanh", max_iter=5, random_state=0)
+    others = [(Normalizer(norm), random(20)) for norm in ("l1", "l2", "max")]
+    for last, y in [(perceptron, random(20)), (Ridge(), random(20, 2)), *others]:
+        _, x = fitted_pipeline(last, y, path := tmp_path / "net.onnx")
+        assert_equals_onnxruntime(path, X=x)

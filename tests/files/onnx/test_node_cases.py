@@ -19,7 +19,8 @@ WHOLES = {"bool", "int32", "int64"}
 # These can only end a classifier, and are tested on scikit-learn's.
 LABEL_TAIL = {"ArgMax", "ZipMap"}
 ON_CONSTANTS_ONLY = {"Mod", "Range"}
-WITHOUT_CASES = {"Scaler"}
+WITHOUT_FLOATING_CASES = {"And", "Equal", "Not", "Or", "Trilu"}
+WITHOUT_CASES = {"LinearClassifier", "LinearRegressor", "Normalizer", "Scaler"}
 
 
 def array(value):
@@ -33,8 +34,7 @@ def is_floating_point_inference(case):
         return False
     types = {each.dtype.name for each in inputs + outputs}
     gives_indices = node.op_type == "MaxPool" and len(outputs) > 1
-    is_logic = node.op_type in ("And", "Equal", "Not", "Or")
-    return types <= FLOATS | WHOLES and (types & FLOATS or is_logic) and not gives_indices
+    return types <= FLOATS | WHOLES and (types & FLOATS or node.op_type in WITHOUT_FLOATING_CASES) and not gives_indices
 
 
 @cache

@@ -34,9 +34,9 @@ def test_gemm(trans_a, trans_b, c, tmp_path):
     assert_equals_onnxruntime(path, a=a)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_random_windows(seed, tmp_path):
-    pick, op = Random(seed).choice, ("Conv", "MaxPool", "AveragePool")[seed % 3]
+    pick, op = Random(seed).choice, ("Conv", "MaxPool", "AveragePool", "ConvTranspose")[seed % 4]
     rank = pick((1, 2, 3))
     kernel, sizes = [pick((2, 3)) for _ in range(rank)], [pick((5, 6)) for _ in range(rank)]
     attributes = {"kernel_shape": kernel, "strides": [pick((1, 2)) for _ in kernel]}
@@ -44,12 +44,15 @@ def test_random_windows(seed, tmp_path):
         attributes["auto_pad"] = f'"{padding}"'
     else:
         attributes["pads"] = [pick((0, 1)) for _ in kernel * 2]
-        attributes |= {"ceil_mode": pick((0, 1))} if op != "Conv" else {}
+        attributes |= {"ceil_mode": pick((0, 1))} if "Pool" in op else {}
         attributes |= {"dilations": [pick((1, 2)) for _ in kernel]} if op != "AveragePool" else {}
-    attributes |= {"Conv": {"group": 2}, "AveragePool": {"count_include_pad": pick((0, 1))}}.get(op, {})
-    node = f"{op}<{', '.join(f'{key}={value}' for key, value in attributes.items())}>(x{', w, b' * (op == 'Conv')})"
+    attributes |= {"MaxPool": {}, "AveragePool": {"count_include_pad": pick((0, 1))}}.get(op, {"group": 2})
+    node = f"{op}<{', '.join(f'{key}={value}' for key, value in attributes.items())}>(x{', w, b' * ('Conv' in op)})"
     text = f"(float[N,4,{str(sizes)[1:]} x) => (y) {{ y = {node} }}"
-    assert_equals_onnxruntime(save(tmp_path, text, 19, w=random(6, 2, *kernel), b=random(6)), x=random(2, 4, *sizes))
+    channels = (4, 3) if op == "ConvTranspose" else (6, 2)
+    assert_equals_onnxruntime(
+        save(tmp_path, text, 19, w=random(*channels, *kernel), b=random(6)), x=random(2, 4, *sizes)
+    )
 
 
 @pytest.mark.parametrize(
@@ -86,9 +89,9 @@ def test_settings_do_not_become_parameters(tmp_path):
     assert list(circuit.parameters) == ["w"]
 
 
-@pytest.mark.parametrize("node", ["Softmax<axis=0>(x)", "ReduceMean(x)"])
+@pytest.mark.parametrize("node", ["Softmax<axis=0>(x)", "ReduceMean(x)", "Slice(x, last, far, axis, last)"])
 def test_rows_that_mix_are_refused_unless_the_batch_is_fixed(node, tmp_path):
-    path, x = save(tmp_path, f"(float[N,2] x) => (y) {{ y = {node} }}"), random(3, 2)
+    path, x = save(tmp_path, f"(float[N,2] x) => (y) {{ y = {node} }}", last=[-1], far=[-9], axis=[0]), random(3, 2)
     assert "'y' mixes the rows of a batch" in complaint(path)
     y = nc.Emulator(nc.load(path, constants={"N": 3})).run({"x": x}).outputs["y"]
     np.testing.assert_allclose(y, served(path, {"x": x})["y"], atol=1e-6)

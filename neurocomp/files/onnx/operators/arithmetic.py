@@ -20,6 +20,26 @@ def _elu(x: Term, alpha: float = 1.0) -> Any:
     return B.relu(x) + alpha * (B.exp(B.min(x, 0)) - 1)
 
 
+def _celu(x: Term, alpha: float = 1.0) -> Any:
+    return alpha * _elu(x / alpha)
+
+
+def _selu(x: Term, alpha: float = 1.67326319217681884765625, gamma: float = 1.05070102214813232421875) -> Any:
+    return gamma * _elu(x, alpha)
+
+
+def _leaky_relu(x: Term, alpha: Term | float = 0.01) -> Any:
+    return B.relu(x) + alpha * B.min(x, 0)
+
+
+def _thresholded_relu(x: Term, alpha: float = 1.0) -> Any:
+    return x * B.step(x - alpha)
+
+
+def _swish(x: Term, alpha: float = 1.0) -> Any:
+    return x * B.sigmoid(alpha * x)
+
+
 def _gelu(x: Term, approximate: str = "none") -> Any:
     if approximate == "tanh":
         return x * B.sigmoid(sqrt(8 / pi) * (x + 0.044715 * x**3))
@@ -31,25 +51,25 @@ def _hard_sigmoid(x: Term, alpha: float = 0.2, beta: float = 0.5) -> Any:
 
 
 _FORMULAS: dict[str, Callable[..., Any]] = {
-    "Celu": lambda x, alpha=1.0: alpha * _elu(x / alpha),
+    "Celu": _celu,
     "Cosh": lambda x: (B.exp(x) + B.exp(-x)) / 2,
     "Elu": _elu,
     "Erf": lambda x: Term("erf", x),
     "Gelu": _gelu,
     "HardSigmoid": _hard_sigmoid,
     "HardSwish": lambda x: x * _hard_sigmoid(x, 1 / 6),
-    "LeakyRelu": lambda x, alpha=0.01: B.relu(x) + alpha * B.min(x, 0),
+    "LeakyRelu": _leaky_relu,
     "Mish": lambda x: x * B.tanh(B.softplus(x)),
     "Reciprocal": lambda x: 1 / x,
-    "Selu": lambda x, alpha=1.67326319217681884765625, gamma=1.05070102214813232421875: gamma * _elu(x, alpha),
+    "Selu": _selu,
     "Sign": lambda x: B.step(x) - B.step(-x),
     "Sinh": lambda x: B.tanh(x) * (B.exp(x) + B.exp(-x)) / 2,
     "Softsign": lambda x: x / (1 + abs(x)),
-    "Swish": lambda x, alpha=1.0: x * B.sigmoid(alpha * x),
+    "Swish": _swish,
     "Tan": lambda x: B.sin(x) / B.cos(x),
-    "ThresholdedRelu": lambda x, alpha=1.0: x * B.step(x - alpha),
+    "ThresholdedRelu": _thresholded_relu,
 }
-_PRELU = define("prelu", lambda x, slope: B.relu(x) + slope * B.min(x, 0))
+_PRELU = define("prelu", _leaky_relu)
 _GREATER = define("greater", lambda a, b: Term("above", a, b))
 _AT_LEAST = define("at_least", lambda a, b: 1 - _GREATER(b, a))
 _EQUAL = define("equal", lambda a, b: _AT_LEAST(a, b) * _AT_LEAST(b, a))
@@ -118,7 +138,7 @@ for _name, _both in _ON_WHOLES_AND_SIGNALS.items():
 @operator("Sigmoid")
 def sigmoid(net: Network, x: Tensor) -> Signal:
     result: Signal = B.sigmoid(logits := net.signal(x))
-    net.probabilities.append(Probabilities(result.cells, logits, is_sigmoid=True))
+    net.probabilities.append(Probabilities(result.cells, logits, "Sigmoid"))
     return result
 
 

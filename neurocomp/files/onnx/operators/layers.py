@@ -6,7 +6,7 @@ import numpy as np
 
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import CircuitError
-from neurocomp.files.onnx.network import Network, Tensor
+from neurocomp.files.onnx.network import Array, Network, Tensor
 from neurocomp.files.onnx.operators.reductions import reduced
 from neurocomp.files.onnx.operators.table import operator
 from neurocomp.language.functions import moved
@@ -38,6 +38,32 @@ def scaler(net: Network, x: Tensor, offset: Any = 0.0, scale: Any = 1.0) -> Sign
     return (net.signal(x) - np.array(offset)) * np.array(scale)
 
 
+@operator("LinearRegressor")
+def linear_regressor(
+    net: Network, x: Tensor, coefficients: Any, intercepts: Any = 0.0, targets: int = 1, post_transform: str = "NONE"
+) -> Signal:
+    if post_transform != "NONE":
+        raise CircuitError(f"The post_transform {post_transform} is not supported.")
+    return linear(net, x, np.reshape(coefficients, (targets, -1)), intercepts)
+
+
+def linear(net: Network, x: Tensor, coefficients: Array, intercepts: Any) -> Signal:
+    """scikit-learn's linear models keep their weights in attributes."""
+    weights = net.builder.param(net.unused("coefficients"), value=coefficients)
+    biases = net.builder.param(net.unused("intercepts"), len(coefficients), intercepts)
+    return net.signal(x) @ weights.T + biases
+
+
+@operator("Normalizer")
+def normalizer(net: Network, x: Tensor, norm: str) -> Signal:
+    signal = net.signal(x)
+    softmaxes = (each.cells for each in net.probabilities if each.kind == "Softmax")
+    if norm == "L1" and any(np.array_equal(cells, signal.cells) for cells in softmaxes):
+        # They add up to 1 already, and a cross-entropy must still find their logits.
+        return signal
+    return signal / reduced(net, {"L1": "ReduceL1", "L2": "ReduceL2", "MAX": "ReduceMax"}[norm], x, [-1])
+
+
 @operator("BatchNormalization", settings=[3, 4])
 def batch_normalization(
     net: Network,
@@ -53,8 +79,9 @@ def batch_normalization(
 ) -> Signal:
     if training_mode or net.output_count > 1:
         raise CircuitError("It is in training mode. Call model.eval() before exporting.")
-    scale, bias, mean, variance = (_by_channel(net, each, x) for each in (scale, bias, mean, variance))
-    return (net.signal(x) - mean) * (scale / net.builder.sqrt(variance + epsilon)) + bias
+    gain, shift, centre, spread = (_by_channel(net, each, x) for each in (scale, bias, mean, variance))
+    deviation: Signal = net.builder.sqrt(spread + epsilon)
+    return (net.signal(x) - centre) * (gain / deviation) + shift
 
 
 @operator("InstanceNormalization")

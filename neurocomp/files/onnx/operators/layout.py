@@ -95,6 +95,22 @@ def gather_nd(net: Network, x: Tensor, indices: Tensor, batch_dims: int = 0) -> 
     return net.rearranged(lambda cells: cells[*batches, *np.moveaxis(known(indices), -1, 0)], x)
 
 
+@operator("Trilu")
+def triangle(net: Network, x: Tensor, k: Any = 0, upper: int = 1) -> Tensor:
+    kept = (np.triu if upper else np.tril)(np.ones(x.shape[-2:], bool), *wholes(k))
+    zero = np.zeros((), x.dtype if isinstance(x, np.ndarray) else float)
+    return net.rearranged(lambda cells, filling: np.where(kept, cells, filling), x, zero)
+
+
+@operator("DepthToSpace")
+def depth_to_space(net: Network, x: Tensor, blocksize: int, mode: str = "DCR") -> Tensor:
+    batch, _, height, width = x.shape
+    blocks = (blocksize, blocksize)
+    channels, order = ((*blocks, -1), (0, 3, 4, 1, 5, 2)) if mode == "DCR" else ((-1, *blocks), (0, 1, 4, 2, 5, 3))
+    spread = x.reshape(batch, *channels, height, width).transpose(order)
+    return spread.reshape(batch, -1, height * blocksize, width * blocksize)
+
+
 @operator("Pad", settings=[2])
 def pad(net: Network, x: Tensor, pads: Any, value: Any = None, axes: Any = None, mode: str = "constant") -> Tensor:
     if mode not in ("constant", "edge", "reflect", "wrap"):

@@ -90,7 +90,7 @@ def _enter_softmax(name: str, function: Reduction) -> None:
             axis = -1 if axis is None else axis
             logits = moved(net.signal(x), axis, -1)
             result = moved(function(net.builder, logits), -1, axis)
-        net.probabilities.append(Probabilities(result.cells, logits, is_sigmoid=False))
+        net.probabilities.append(Probabilities(result.cells, logits, name))
         return result
 
 

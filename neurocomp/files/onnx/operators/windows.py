@@ -1,31 +1,17 @@
 """Convolution and pooling: operators that slide a window over the axes after the batch and the channel."""
 
-from collections.abc import Callable, Sequence
-from math import prod
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from neurocomp.arrays import Indices, Mask, Shape
-from neurocomp.circuit.assembly import require_fitting
+from neurocomp.arrays import Indices, Mask
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import CircuitError
 from neurocomp.files.onnx.network import Network, Tensor
 from neurocomp.files.onnx.operators.reductions import largest, reduced
 from neurocomp.files.onnx.operators.table import operator
-
-
-class Windows(NamedTuple):
-    """The arrays are indexed [window, place in it]."""
-
-    shape: Shape
-    """Of the array of windows."""
-    elements: Indices
-    """Flat positions in one channel of the operand."""
-    inside: Mask
-    """Whether the place is in the operand."""
-    padded: Mask
-    """Whether it is in the operand or its padding, which a last window may overhang."""
+from neurocomp.files.onnx.sliding import Windows, sliding_windows, spreading_windows
 
 
 @operator("Conv")
@@ -35,8 +21,9 @@ def conv(
     (batch, channels), filters = x.shape[:2], weights.shape[0]
     if weights.ndim != x.ndim or channels != weights.shape[1] * group:
         raise CircuitError(f"Weights of shape {list(weights.shape)} do not fit an input of shape {list(x.shape)}.")
-    windows = _windows(x.shape, **{"kernel_shape": weights.shape[2:]} | sliding)
-    patches = _patches(net, x, windows).replaced((..., ~windows.inside), 0.0)
+    sliding.setdefault("kernel_shape", weights.shape[2:])
+    windows = sliding_windows(x.shape, **sliding)
+    patches = net.signal(x).reshape(batch, channels, -1)[..., windows.elements].replaced((..., ~windows.inside), 0.0)
     count = len(windows.elements)
     patches = patches.reshape(batch, group, channels // group, count, -1).transpose((0, 1, 3, 2, 4))
     kernels = net.signal(weights).reshape(group, filters // group, 1, -1)
@@ -46,21 +33,51 @@ def conv(
     return sums.reshape(batch, filters, *windows.shape)
 
 
+@operator("ConvTranspose")
+def conv_transpose(
+    net: Network,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    group: int = 1,
+    kernel_shape: Sequence[int] = (),
+    **spreading: Any,
+) -> Signal:
+    """A window lists only the elements that reach it, so nothing is multiplied by the zeros between them."""
+    (batch, channels), filters = x.shape[:2], weights.shape[1]
+    if weights.ndim != x.ndim or channels != weights.shape[0]:
+        raise CircuitError(f"Weights of shape {list(weights.shape)} do not fit an input of shape {list(x.shape)}.")
+    windows = spreading_windows(x.shape, weights.shape[2:], **spreading)
+    inputs = net.signal(x).reshape(batch, group, 1, channels // group, -1)
+    kernels = net.signal(weights).reshape(group, channels // group, filters, -1).transpose((0, 2, 1, 3))
+    biases = None if bias is None else net.signal(bias).reshape(group, filters, 1)
+    sums = net.signal(np.zeros((batch, group, filters, len(windows.elements))))
+    for chosen, places in _alike(windows):
+        products = kernels[..., places] * inputs[..., np.take_along_axis(windows.elements[chosen], places, 1)]
+        terms = products.transpose((0, 1, 2, 4, 3, 5)).reshape(
+            batch, group, filters, len(places), products.shape[3] * places.shape[1]
+        )
+        sums = sums.replaced(
+            (..., chosen), net.builder.sum(terms) if biases is None else net.builder.sum(terms) + biases
+        )
+    return sums.reshape(batch, group * filters, *windows.shape)
+
+
 @operator("MaxPool")
 def max_pool(net: Network, x: Tensor, storage_order: int = 0, **sliding: Any) -> Signal:
-    windows = _windows(x.shape, **sliding)
+    windows = sliding_windows(x.shape, **sliding)
     maxima = _pooled(net, x, windows, lambda patches: largest(net.builder, patches))
     return maxima.reshape(*x.shape[:2], *windows.shape)
 
 
 @operator("AveragePool")
 def average_pool(net: Network, x: Tensor, count_include_pad: int = 0, **sliding: Any) -> Signal:
-    windows = _windows(x.shape, **sliding)
+    windows = sliding_windows(x.shape, **sliding)
     if max(sliding.get("dilations", [1])) > 1:
         # ONNX's own tests count a last window's overhang as padding. PyTorch does not, and it never dilates.
         windows.padded[:] = True
     counts = (windows.padded if count_include_pad else windows.inside).sum(axis=1)
-    return (_pooled(net, x, windows, net.builder.sum) / counts).reshape(*x.shape[:2], *windows.shape)
+    return (_pooled(net, x, windows, net.builder.sum) / net.signal(counts)).reshape(*x.shape[:2], *windows.shape)
 
 
 @operator("GlobalMaxPool")
@@ -74,58 +91,19 @@ def global_average_pool(net: Network, x: Tensor) -> Signal:
 
 
 def _pooled(net: Network, x: Tensor, windows: Windows, combine: Callable[[Signal], Signal]) -> Signal:
-    """Padding takes no part, so windows are combined in groups that have equally many elements."""
-    patches, sizes = _patches(net, x, windows), windows.inside.sum(axis=1)
-    pooled = net.signal(np.zeros(patches.shape[:-1]))
-    for size in np.unique(sizes[sizes > 0]).tolist():
-        alike = patches[..., windows.inside & (sizes == size)[:, None]].reshape(*x.shape[:2], -1, size)
-        pooled = pooled.replaced((..., sizes == size), combine(alike))
+    channels = net.signal(x).reshape(*x.shape[:2], -1)
+    pooled = net.signal(np.zeros((*x.shape[:2], len(windows.elements))))
+    for chosen, places in _alike(windows):
+        if not places.size:
+            raise CircuitError("A window lies wholly in the padding.")
+        patches = channels[..., np.take_along_axis(windows.elements[chosen], places, 1)]
+        pooled = pooled.replaced((..., chosen), combine(patches))
     return pooled
 
 
-def _patches(net: Network, x: Tensor, windows: Windows) -> Signal:
-    """Indexed [batch, channel, window, place]."""
-    return net.signal(x).reshape(*x.shape[:2], -1)[..., windows.elements]
-
-
-def _windows(
-    shape: Shape,
-    kernel_shape: Sequence[int],
-    strides: Sequence[int] = (),
-    dilations: Sequence[int] = (),
-    pads: Sequence[int] = (),
-    auto_pad: str = "NOTSET",
-    ceil_mode: int = 0,
-) -> Windows:
-    rank = len(shape) - 2
-    strides, dilations, pads = strides or [1] * rank, dilations or [1] * rank, pads or [0] * 2 * rank
-    counts: list[int] = []
-    elements, inside, padded = np.zeros((1, 1), np.int64), np.ones((1, 1), bool), np.ones((1, 1), bool)
-    for size, width, stride, dilation, before, after in zip(
-        shape[2:], kernel_shape, strides, dilations, pads[:rank], pads[rank:], strict=True
-    ):
-        span = (width - 1) * dilation + 1
-        if auto_pad.startswith("SAME"):
-            padding = max((-(-size // stride) - 1) * stride + span - size, 0)
-            before = (padding + (auto_pad == "SAME_LOWER")) // 2
-            after = padding - before
-        room = before + size + after - span
-        count = room // stride + 1
-        # Rounding up adds a window, unless that would begin beyond the operand.
-        if ceil_mode and auto_pad == "NOTSET" and room % stride and count * stride < before + size:
-            count += 1
-        if count < 1:
-            raise CircuitError(f"A window of {span} does not fit into an axis of {size}.")
-        require_fitting((prod(shape[:2]) * elements.size * count * width,))
-        places = np.arange(count)[:, None] * stride + np.arange(width) * dilation - before
-        elements = _crossed(np.add, elements * size, places.clip(0, size - 1))
-        inside = _crossed(np.logical_and, inside, (places >= 0) & (places < size))
-        padded = _crossed(np.logical_and, padded, places < size + after)
-        counts.append(count)
-    return Windows(tuple(counts), elements, inside, padded)
-
-
-def _crossed(combine: np.ufunc, earlier: Any, further: Any) -> Any:
-    """A table of [window, place] for one more axis."""
-    both = combine(earlier[:, None, :, None], further[None, :, None, :])
-    return both.reshape(len(earlier) * len(further), -1)
+def _alike(windows: Windows) -> Iterator[tuple[Mask, Indices]]:
+    """Groups of windows that have equally many places inside the operand, and those places."""
+    sizes = windows.inside.sum(axis=1)
+    for size in np.unique(sizes).tolist():
+        chosen = sizes == size
+        yield chosen, windows.inside[chosen].nonzero()[1].reshape(chosen.sum(), size)
