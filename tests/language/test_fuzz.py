@@ -71,10 +71,10 @@ def test_any_value_in_any_place(seed):
     assert sum(is_accepted(generated(chance)) for _ in range(300)) > 30
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_word_in_any_place(seed):
-    chance = Random(seed)
-    assert sum(is_accepted(mutated(chance, generated(chance))) for _ in range(400)) > 3
+@pytest.mark.parametrize("example", ["broyden", "recurrent", "textbook"])
+def test_any_word_in_any_place(example):
+    chance, text = Random(0), re.sub("#.*", "", nc.load(example).text)
+    assert sum(is_accepted(mutated(chance, text)) for _ in range(400)) > 10
 
 
 if __name__ == "__main__":
