@@ -22,31 +22,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except NeurocompError as error:
-        return _refuse(str(error))
+        return _end(BAD_INPUT, str(error))
     except KeyboardInterrupt:
-        warn("Interrupted.", label="")
-        return INTERRUPTED
+        return _end(INTERRUPTED, "Interrupted.", label="")
     except BrokenPipeError:
-        _abandon_output()
-        return PIPE_CLOSED
+        return _end(PIPE_CLOSED)
     except MemoryError:
-        return _refuse("This job needs more memory than the computer has. Try a smaller circuit or fewer rows.")
+        return _end(BAD_INPUT, "This job needs more memory than the computer has. Try a smaller circuit or fewer rows.")
     except OSError as error:
-        if error.filename:
-            return _refuse(f"Cannot use '{error.filename}': {error.strerror}.")
-        _abandon_output()
-        return _refuse(f"Input or output failed: {error.strerror or error}.")
+        what = f"Cannot use '{error.filename}'" if error.filename else "Input or output failed"
+        return _end(BAD_INPUT, f"{what}: {error.strerror or error}.")
 
 
-def _refuse(message: str) -> int:
-    warn(message, label="error")
-    return BAD_INPUT
-
-
-def _abandon_output() -> None:
-    """Python flushes standard output once more as it exits, and would complain a second time."""
-    with suppress(OSError):
+def _end(status: int, message: str = "", label: str = "error") -> int:
+    """Either stream may be the thing that failed."""
+    if message:
+        with suppress(OSError):
+            warn(message, label)
+    for stream in (sys.stdout, sys.stderr):
         try:
-            sys.stdout.flush()
+            stream.flush()
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # Python flushes once more as it exits, and would complain a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

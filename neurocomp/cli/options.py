@@ -39,6 +39,19 @@ def finite(text: str) -> float:
     raise ArgumentTypeError(f"expected a finite number, not '{text}'")
 
 
+def not_negative(text: str) -> float:
+    if (value := finite(text)) < 0:
+        raise ArgumentTypeError(f"expected a number from 0 up, not '{text}'")
+    return value
+
+
+def word(text: str) -> str:
+    """An unset shell variable must not pass for the default."""
+    if not text:
+        raise ArgumentTypeError("it is empty")
+    return text
+
+
 def natural(text: str) -> int:
     if not (text.isdecimal() and len(text) < 19):
         raise ArgumentTypeError(f"expected a whole number from 0 up, of 18 digits at most, not '{text}'")
@@ -64,22 +77,31 @@ _SHARED: dict[str, dict[str, Any]] = {
     "weights": {"metavar": "FILE.npz", "help": "take the parameters' values from this file"},
     "loss": {"metavar": "KIND", "help": "add a target and a loss to an ONNX network"},
     "seed": {"type": natural, "metavar": "N", "help": "for random parameters and all other chance (default: 0)"},
-    "data": {"metavar": "TABLE", "help": "a table with one row for each example"},
+    "data": {"type": word, "metavar": "TABLE", "help": "a table with one row for each example"},
     "target": _repeatable("COLUMN", "a column that holds targets; by default the last"),
     "ignore": _repeatable("COLUMN", "a column to leave out"),
     "column": _repeatable("SOURCE=HEADER", "feed this source from this column", type=assignment),
-    "machine": {"metavar": "FILE.toml", "help": "the machine's description, or the name of a preset"},
-    "format": {"metavar": "F", "help": "the number format, such as float32, bfloat16 or q4.12 (default: float64)"},
+    "machine": {"type": word, "metavar": "FILE.toml", "help": "the machine's description, or the name of a preset"},
+    "format": {
+        "type": word,
+        "metavar": "F",
+        "help": "the number format, such as float32, bfloat16 or q4.12 (default: float64)",
+    },
     "cycles": {
         "metavar": "CYCLE",
         "help": "stop after forward, backward or back-back (default: all that the circuit allows)",
     },
     "wrt": _repeatable("NAME", "differentiate by this, in place of the parameters"),
     "along": _repeatable("NAME=JSON", "feed back-back this vector in place of the gradient", type=json_assignment),
-    "decay": {"type": finite, "default": 0.0, "metavar": "L", "help": "add L/2 times the sum of squared parameters"},
+    "decay": {
+        "type": not_negative,
+        "default": 0.0,
+        "metavar": "L",
+        "help": "add L/2 times the sum of squared parameters",
+    },
     "engine": {"metavar": "ENGINE", "help": "tokens or compiled (default: by the size of the job)"},
     "threads": {"type": positive, "metavar": "N", "help": "for the compiled engine (default: all cores)"},
-    "output": {"metavar": "PATH", "help": "where to write the result"},
+    "output": {"type": word, "metavar": "PATH", "help": "where to write the result"},
     "json": {"action": "store_true", "help": "print the result as JSON"},
 }
 CIRCUIT = ("circuit", "set", "weights", "loss", "seed")

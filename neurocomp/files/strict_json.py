@@ -17,6 +17,8 @@ def dumps(document: object, indent: int | None = None) -> str:
 
 def plain(value: object) -> object:
     """Arrays become nested lists; named tuples and dataclasses become mappings."""
+    if isinstance(value, (str, int)):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         needs_strings = value.dtype.kind == "O" or (value.dtype.kind == "f" and not np.isfinite(value).all())
         return plain(value.tolist()) if needs_strings else value.tolist()

@@ -37,8 +37,9 @@ def test_a_closed_pipe_ends_quietly():
     reading, writing = os.pipe()
     os.close(reading)
     ended = subprocess.run([*COMMAND, "run", "textbook", "--trace"], stdout=writing, stderr=subprocess.PIPE)
+    refused = subprocess.run([*COMMAND, "run", "absent"], stdout=writing, stderr=writing)
     os.close(writing)
-    assert (ended.returncode, ended.stderr) == (141, b"")
+    assert (ended.returncode, ended.stderr, refused.returncode) == (141, b"", 2)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

@@ -139,6 +139,8 @@ def test_large_arrays_are_summarised():
         (["-o", "out.npz"], "needs --rate"),
         (["-o", "absent/out.csv"], "Cannot write"),
         (["--data", "rows.csv", "-o", "rows.csv"], "would replace"),
+        (["--machine", ""], "it is empty"),
+        (["--decay", "-1"], "from 0 up"),
         (["--tarce"], "Did you mean '--trace'"),
     ],
 )

@@ -18,6 +18,7 @@ from neurocomp.api.sweeping.subject import Subject
 from neurocomp.api.train import train
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.engines.emulator import Emulator
+from neurocomp.engines.feeding import feed
 from neurocomp.engines.sizing.accuracy import trial
 from neurocomp.errors import NeurocompError
 from neurocomp.files.tables.layout import Layout
@@ -76,8 +77,10 @@ class Job:
         assert self.subject
         circuit, values = self.subject.built(point.seed, point.constants)
         Emulator(circuit, cycles=self.cycles, engine=self.engine)
-        if (intake := self._intake(circuit, values)) and intake.values and on_layout:
+        intake = self._intake(circuit, values)
+        if intake and on_layout:
             on_layout(intake.layout)
+        feed(circuit, values | intake.values if intake else values)
         return points
 
     def __call__(self, point: Point) -> Figures:

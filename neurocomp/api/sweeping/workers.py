@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import signal
+import threading
 import warnings
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
@@ -46,15 +47,22 @@ def _alone(job: Job, key: str, point: Point, processes: int) -> Figures:
 
 
 def _in_processes(job: Job, points: Mapping[str, Point], processes: int) -> Results:
-    pool = Parallel(processes, return_as="generator_unordered", batch_size=1, initializer=_leave_interrupts_to_parent)
+    pool = Parallel(processes, return_as="generator_unordered", batch_size=1)
     with warnings.catch_warnings():
         # joblib warns of the points that an interruption leaves undone.
         warnings.filterwarnings("ignore", module="joblib")
-        yield from pool(delayed(_work)(job, key, point) for key, point in points.items())
+        with _ignoring_interrupts():
+            results = pool(delayed(_work)(job, key, point) for key, point in points.items())
+        yield from results
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Processes that start meanwhile inherit this, and so leave Ctrl-C to their parent from their first moment."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _work(job: Job, key: str, point: Point) -> tuple[str, Figures]:

@@ -14,6 +14,7 @@ from neurocomp.files.atomic import replacing
 from neurocomp.files.tables.cells import number
 
 _ROWS_AT_ONCE = 10_000
+_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Any]) -> None:
@@ -40,4 +41,4 @@ def _inert(cells: Any) -> Iterable[object]:
 
 
 def _is_formula(cell: object) -> bool:
-    return isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r")) and number(cell, ".") is None
+    return isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_MARKS) and number(cell, ".") is None
