@@ -23,6 +23,7 @@ bench: $(VENV)/bench.installed
 
 pictures: $(VENV)/base.installed
 	$(BIN)/neurocomp draw textbook --cycles backward --values -o docs/images/textbook.svg
+	$(BIN)/neurocomp draw recurrent --cycles backward -o docs/images/recurrent.svg
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -8,6 +8,14 @@ from neurocomp.arrays import Indices, ranges, runs_of, starts_of
 from neurocomp.circuit.draft import Draft
 from neurocomp.circuit.graph import Bank, Graph, Kind, Wires
 
+DEEPEST_TREE = 32
+
+
+def tree_level(bank: Bank) -> int:
+    """1 for the summators at the leaves of a tree, and so on. A root, like any other bank, has `DEEPEST_TREE`."""
+    _, found, level = bank.name.rpartition(".level")
+    return min(int(level), DEEPEST_TREE) if found and level.isdecimal() and len(level) < 3 else DEEPEST_TREE
+
 
 def place_branch_points(graph: Graph) -> tuple[Graph, Indices]:
     """Gives each value that has several readers a branch point. Also returns the automata's new numbers."""

@@ -36,7 +36,7 @@ def test_on_random_circuits(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_on_random_networks(seed):
     circuit = random_network(seed)
-    machine = random_machine(seed, ["float64", "q6.10", "float64", "float32"], pools=False).changed(fan_in=None)
+    machine = random_machine(seed, ["float64", "q6.10", "float64", "float32"], pools=False)
     assert_engines_agree(
         circuit, page_for(circuit, rows=(2, 9, 33)[seed % 3]), machine, wrt=["x", "s0"][: seed % 5 // 3 * 2]
     )
@@ -52,7 +52,8 @@ def test_on_a_page_of_several_stretches(number_format):
 
 @pytest.mark.parametrize(
     "machine",
-    [{}, {"format": "float32"}, {"format": "q6.10"}, {"format": "q6.10", "rounding": "floor"}, {"format": "q2.6"}],
+    [{}, {"format": "float32"}, {"format": "q6.10"}, {"format": "q6.10", "rounding": "floor"}, {"format": "q2.6"}]
+    + [{"format": name, "fan_in": fan_in} for name, fan_in in (("float16", 2), ("q6.10", 3), ("q2.6", 2))],
     ids=str,
 )
 def test_on_dense_layers_of_odd_widths(machine):

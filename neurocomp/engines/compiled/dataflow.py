@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurocomp.arrays import Indices, Mask
+from neurocomp.arrays import Indices, Mask, ranges, starts_of
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.graph import NONE, Kind, Wires
+from neurocomp.circuit.wiring import tree_level
+
+OPEN, CLOSE, JOIN = -1, -2, -3
+"""In place of a term's `first`: a step through a tree of summators."""
 
 
 class Terms(NamedTuple):
@@ -42,6 +46,13 @@ class Dataflow:
             added = self.operands[(graph.kinds == Kind.SUMMATOR)[graph.readers]]
             self.merged[added] = (graph.kinds[added] == Kind.MULTIPLIER) & (self.uses[added] == 1)
 
+    def merge_trees(self) -> None:
+        """Leaves only the root of each tree of summators an instruction of its own."""
+        graph, levels = self.graph, self.graph.spread([tree_level(bank) for bank in self.graph.banks])
+        ports = np.flatnonzero((graph.kinds == Kind.SUMMATOR)[graph.readers] & (graph.signs > 0))
+        lower = self.operands[ports[levels[self.operands[ports]] < levels[graph.readers[ports]]]]
+        self.merged[lower[(graph.kinds[lower] == Kind.SUMMATOR) & (self.uses[lower] == 1)]] = True
+
     def values_on(self, wires: Wires) -> Indices:
         return np.where(wires.signs < 0, wires.automata, self.carried[wires.automata])
 
@@ -55,9 +66,30 @@ class Dataflow:
     def terms(self, summators: Indices) -> Terms:
         ports = self.graph.ports_of(summators)
         first, second = self.operands[ports], np.full(len(ports), NONE, np.int32)
-        products = self.merged[first]
+        products = self.merged[first] & (self.graph.kinds[first] == Kind.MULTIPLIER)
         first[products], second[products] = self.operands_of(first[products], 2).T
         return Terms(self.graph.fan_ins[summators], self.graph.signs[ports], first, second)
+
+    def tree_terms(self, roots: Indices) -> Terms:
+        """The same, with each merged summator replaced by its own terms between marks."""
+        terms = self.terms(roots)
+        while len(nodes := np.flatnonzero(self._are_merged_summators(terms.first))):
+            inner = self.terms(terms.first[nodes])
+            # A summator's first term needs nothing set aside. It follows the start of a sum, or an OPEN.
+            leads = np.isin(nodes, starts_of(terms.counts)) | (terms.first[nodes - 1] == OPEN)
+            lengths = np.ones(len(terms.first), np.int64)
+            lengths[nodes] = ~leads + inner.counts + 1
+            places = starts_of(lengths)
+            signs, first, second = (np.repeat(column, lengths) for column in terms[1:])
+            first[places[nodes]], first[places[nodes + 1] - 1] = OPEN, np.where(leads, CLOSE, JOIN)
+            within = ranges(places[nodes] + ~leads, inner.counts)
+            signs[within], first[within], second[within] = inner[1:]
+            terms = Terms(np.diff(places[starts_of(terms.counts)]), signs, first, second)
+        return terms
+
+    def _are_merged_summators(self, values: Indices) -> Mask:
+        known = np.maximum(values, 0)
+        return np.asarray(self.merged[known] & (self.graph.kinds[known] == Kind.SUMMATOR))
 
     def _carried_values(self) -> Indices:
         graph, copies = self.graph, np.flatnonzero(self.copies)

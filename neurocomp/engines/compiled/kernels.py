@@ -94,6 +94,10 @@ class Form(IntEnum):
     APART = 6
     """Its own lanes lie a stride apart, as a row of weights does when the lanes run along a column."""
     SHARED_TIMES_APART = 7
+    OPEN = 8
+    """This and the next two are no terms, but the steps through a tree that `totals` describes."""
+    CLOSE = 9
+    JOIN = 10
 
     @property
     def shared(self) -> tuple[bool, ...]:
@@ -121,14 +125,32 @@ class Sum(Kernel):
         first_run = bench.cursor.value
         for lane in bench.lanes(lanes):
             bench.cursor.value = first_run
-            totals = [open_total(bench) for _ in results]
+            totals, depth = [open_total(bench) for _ in results], Variable(bench.code.integer(0))
             for _ in bench.code.range(0, run_count, at_least_once=True):
                 form, count, stride = bench.take(3)
                 for known in self.forms:
                     with bench.code.when(form == known):
-                        _add_run(bench, known, count, stride, lane, totals)
+                        if known >= Form.OPEN:
+                            _step_through_tree(bench, known, count, depth, lane, totals)
+                        else:
+                            _add_run(bench, known, count, stride, lane, totals)
             for result, total in zip(results, totals, strict=True):
                 bench.write(result, lane, bench.arithmetic.close_sum(total.so_far()))
+
+
+def _step_through_tree(
+    bench: Workbench, form: int, count: Value, depth: Variable, lane: Value, totals: list[Total | HopefulTotal]
+) -> None:
+    bench.cursor.value += count * WORD_BYTES
+    for _ in bench.code.range(0, count, at_least_once=True):
+        for total in totals:
+            if form == Form.OPEN:
+                total.open(depth.value)
+            elif form == Form.CLOSE:
+                total.close(lane)
+            else:
+                total.join(depth.value - 1, lane)
+        depth.value += (form == Form.OPEN) - (form == Form.JOIN)
 
 
 def _add_run(
@@ -213,6 +235,4 @@ def _sum_of(bench: Workbench, terms: list[list[Value]], lane: Value) -> Number:
     total = open_total(bench)
     for factors in terms:
         total.add(factors, 1, lane)
-    outcome = bench.arithmetic.close_sum(total.so_far())
-    bench.count(outcome, lane)
-    return outcome.value
+    return bench.closed(total.so_far(), lane)

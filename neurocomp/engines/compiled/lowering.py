@@ -37,6 +37,8 @@ class Lowering:
         # Stochastic rounding differs from automaton to automaton and from row to row, so it shares nothing.
         merge = not (observing or task.machine.number_format.is_stochastic)
         self.flow = flow = Dataflow(circuit, joined((*collected, *summed)), merge=merge)
+        if merge and task.machine.fan_in:
+            flow.merge_trees()
         if repeating:
             unread = (flow.uses == 0) & (graph.cycles < len(circuit.duals))
             flow.merged |= unread & np.isin(graph.kinds, (Kind.MULTIPLIER, Kind.SUMMATOR))
@@ -100,7 +102,7 @@ class Lowering:
         for work in elementwise(flow):
             yield from (batch for batch, _ in elementwise_instructions(work, shared[work.operands]))
         summators = flow.standing(Kind.SUMMATOR)
-        terms = flow.terms(summators)
+        terms = flow.tree_terms(summators)
         sums = Sums.of(summators, terms, shared[terms.first], shared[terms.second])
         yield from (
             each.instructions() for each in group_dense_layers(sums, flow.graph.bank_numbers, self._source_ranks)

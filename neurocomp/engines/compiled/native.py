@@ -69,15 +69,32 @@ class Variable:
 
     @property
     def value(self) -> Value:
-        value = Value(self._builder, self._builder.load(self._place))
-        return value.cast("fpext", DOUBLE) if self._element else value
+        return self._widened(self._builder.load(self._place))
 
     @value.setter
     def value(self, value: Value) -> None:
         self._builder.store(self._narrowed(value).raw, self._place)
 
+    def _widened(self, raw: Any) -> Value:
+        return Value(self._builder, raw).cast("fpext", DOUBLE) if self._element else Value(self._builder, raw)
+
     def _narrowed(self, value: Value) -> Value:
         return value.cast("fptrunc", self._element) if self._element else value
+
+
+class Stack:
+    """Places in memory for earlier values of a variable, by their depth."""
+
+    def __init__(self, model: Variable, size: int) -> None:
+        self._model, self._builder = model, model._builder
+        with self._builder.goto_entry_block():
+            self._places = self._builder.alloca(model._place.allocated_type, size)
+
+    def __getitem__(self, depth: Value) -> Value:
+        return self._model._widened(self._builder.load(self._builder.gep(self._places, [depth.raw])))
+
+    def __setitem__(self, depth: Value, value: Value) -> None:
+        self._builder.store(self._model._narrowed(value).raw, self._builder.gep(self._places, [depth.raw]))
 
 
 class Code:

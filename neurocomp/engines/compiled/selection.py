@@ -8,7 +8,7 @@ import numpy as np
 from neurocomp.arrays import Indices, Mask, ranges, runs_of, starts_of
 from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.graph import NONE, Kind
-from neurocomp.engines.compiled.dataflow import Dataflow, Terms
+from neurocomp.engines.compiled.dataflow import OPEN, Dataflow, Terms
 from neurocomp.engines.compiled.kernels import Convert, Form, Multiply, Sum
 from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions
@@ -82,6 +82,7 @@ class Sums(NamedTuple):
         is_product = terms.second != NONE
         swap = is_product & second_shared & ~first_shared
         forms = np.where(is_product, int(Form.OWN_TIMES_OWN) + second_shared, int(Form.OWN)) + first_shared
+        forms = np.where(terms.first < 0, int(Form.OPEN) + OPEN - terms.first, forms)
         first, second = np.where(swap, terms.second, terms.first), np.where(swap, terms.first, terms.second)
         return Sums(
             summators[:, None], terms.counts, (forms * terms.signs).astype(np.int8), first, second, np.zeros_like(first)
@@ -105,6 +106,7 @@ class Sums(NamedTuple):
         firsts, heads = ends[1:] - 1 - is_product, ends[term_starts][:, None] + np.arange(group)
         words[firsts], words[firsts[is_product] + 1], words[heads] = self.first, self.second[is_product], self.results
         roles[firsts], roles[firsts[is_product] + 1], roles[heads] = READS, READS, WRITES
+        roles[firsts[self.first < 0]] = NUMBER
         words[ends[term_starts] + group] = np.diff(np.searchsorted(runs, term_starts), append=len(runs))
         run_header = (self.forms[runs], np.diff(runs, append=len(opens_run)), self.strides[runs])
         words[firsts[runs][:, None] + np.arange(-3, 0)] = np.column_stack(run_header)
@@ -131,7 +133,7 @@ def _groups(sums: Sums, banks: Indices, cells: Indices, size: int) -> tuple[Sums
     first, *others = (sums.at(column) for column in members.T)
 
     strides = (cells[others[0].first] - cells[first.first]).astype(np.int32)
-    fits = np.isin(abs(first.forms), (Form.SHARED, Form.SHARED_TIMES_OWN))
+    fits = np.isin(abs(first.forms), (Form.SHARED, Form.SHARED_TIMES_OWN)) | (first.first < 0)
     for distance, other in enumerate(others, start=1):
         fits &= (other.forms == first.forms) & (other.second == first.second)
         fits &= cells[other.first] == cells[first.first] + distance * strides

@@ -1,9 +1,15 @@
-"""Running sums of terms and products, kept in registers."""
+"""Running sums of terms and products, kept in registers.
+
+A tree of summators is added up in one go. `open` sets the sum so far aside and starts a summator further down, `join`
+ends that one and adds its result to the sum set aside, and `close` ends one whose result is the next one's first term.
+"""
 
 from collections.abc import Sequence
 
+from neurocomp.circuit.wiring import DEEPEST_TREE
+from neurocomp.engines.compiled.hope import Hopes
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
-from neurocomp.engines.compiled.native import Variable
+from neurocomp.engines.compiled.native import Stack, Variable
 from neurocomp.engines.compiled.workbench import Workbench
 from neurocomp.hardware.arithmetic import Outcome
 
@@ -15,6 +21,7 @@ class Total:
         self._bench = bench
         self._sum = Variable(bench.ops.lift(bench.arithmetic.open_sum().value), bench.element)
         self._exceeded = Variable(bench.ops.lift(0.0) > 0.0) if bench.style.observing else None
+        self._aside = Stack(self._sum, DEEPEST_TREE)
 
     def add(self, factors: Sequence[Value], sign: int, lane: Value) -> None:
         outcome = self._bench.arithmetic.add(self.so_far(), self._bench.term(factors, lane), sign)
@@ -25,26 +32,60 @@ class Total:
     def so_far(self) -> Outcome:
         return Outcome(self._sum.value, self._sum.value, self._exceeded.value if self._exceeded else False)
 
+    def open(self, depth: Value) -> None:
+        self._aside[depth] = self._sum.value
+        self._sum.value = self._bench.ops.lift(self._bench.arithmetic.open_sum().value)
+
+    def close(self, lane: Value) -> None:
+        self._sum.value = self._bench.closed(self.so_far(), lane)
+
+    def join(self, depth: Value, lane: Value) -> None:
+        result, self._sum.value = self._bench.closed(self.so_far(), lane), self._aside[depth]
+        self.add([result], 1, lane)
+
 
 class HopefulTotal:
-    """The same in fixed point, if no product is out of range: the terms' codes are added as integers."""
+    """The same in fixed point, if no product is out of range: the terms' codes are added as integers.
+
+    The sum must stay below 2 ** 51 steps, as that of 2 ** 25 codes of 26 bits does.
+    """
 
     def __init__(self, bench: Workbench) -> None:
         assert bench.hope
-        self._hope, self._lift = bench.hope, bench.ops.lift
-        self._codes, self._count = Variable(bench.ops.lift(0, LONG)), Variable(bench.code.integer(0))
+        self._bench, self._hope = bench, bench.hope
+        self._codes, self._biases = Variable(bench.ops.lift(0, LONG)), Variable(bench.code.integer(0))
+        self._aside = Stack(self._codes, DEEPEST_TREE)
 
     def add(self, factors: Sequence[Value], sign: int, lane: Value) -> None:
         code = self._hope.biased(factors).cast("bitcast", LONG)
         self._codes.value = self._codes.value + code if sign > 0 else self._codes.value - code
-        self._count.value += 1 if sign > 0 else -1
+        self._biases.value += self._hope.bias_code if sign > 0 else -self._hope.bias_code
 
     def so_far(self) -> Outcome:
-        """The sum must stay below 2 ** 51 steps, as that of 2 ** 25 codes of 26 bits does."""
-        bias = self._lift(self._hope.bias).cast("bitcast", LONG)
-        biased = self._codes.value - bias * (self._count.value - 1).spread(bias.width)
-        total = biased.cast("bitcast", DOUBLE) - self._hope.bias
+        total = self._with_biases(1).cast("bitcast", DOUBLE) - self._hope.bias
         return Outcome(total, total, False)
+
+    def open(self, depth: Value) -> None:
+        self._aside[depth] = self._with_biases(0)
+        self._restart(self._bench.ops.lift(0, LONG), 0)
+
+    def close(self, lane: Value) -> None:
+        self._restart(self._closed(lane), 1)
+
+    def join(self, depth: Value, lane: Value) -> None:
+        self._restart(self._closed(lane) + self._aside[depth], 1)
+
+    def _closed(self, lane: Value) -> Value:
+        if self._bench.style.hopes == Hopes.EVERYTHING:
+            self._hope.expect_in_range(codes := self._with_biases(1))
+            return codes
+        return self._hope.biased([self._bench.closed(self.so_far(), lane)]).cast("bitcast", LONG)
+
+    def _with_biases(self, count: int) -> Value:
+        return self._codes.value - (self._biases.value - count * self._hope.bias_code).spread(self._bench.width)
+
+    def _restart(self, codes: Value, biases: int) -> None:
+        self._codes.value, self._biases.value = codes, self._bench.code.integer(biases * self._hope.bias_code)
 
 
 def open_total(bench: Workbench) -> Total | HopefulTotal:

@@ -1,6 +1,5 @@
 """The kernels that move values between the caller's tables and the cells."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from neurocomp.engines.compiled.kernels import Kernel
@@ -24,8 +23,8 @@ class Load(Kernel):
         results, automata = bench.take(self.columns), bench.take(self.columns)
         stride = bench.code.integer(1) if bench.style.packed else stride
 
-        def load(lane: Value, source_lane: Callable[[int], Value]) -> None:
-            places = [start + source_lane(index) * stride for index in range(bench.width)]
+        def load(lane: Value, source_lanes: list[Value]) -> None:
+            places = [start + each * stride for each in source_lanes]
             if self.columns > 1:
                 values = _transposed([table.load(place, bench.width) for place in places])
             else:
@@ -37,10 +36,11 @@ class Load(Kernel):
 
         whole = lanes & -bench.width
         for lane in bench.code.range(0, whole, bench.width):
-            load(lane, lane.__add__)
-        with bench.code.when(whole < lanes):
+            load(lane, [lane + index for index in range(bench.width)])
+        filled = (lanes + (bench.style.widest - 1)) & -bench.style.widest if bench.hope else lanes
+        for lane in bench.code.range(whole, filled, bench.width):
             # Lanes past the last row repeat it, so that they cannot go wrong in a way of their own.
-            load(whole, lambda index: bench.code.least(whole + index, lanes - 1))
+            load(lane, [bench.code.least(lane + index, lanes - 1) for index in range(bench.width)])
 
 
 @dataclass(frozen=True)

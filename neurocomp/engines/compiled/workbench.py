@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from neurocomp.circuit.operations import Number
-from neurocomp.engines.compiled.hope import Hope
+from neurocomp.engines.compiled.hope import Hope, HopefulArithmetic, Hopes
 from neurocomp.engines.compiled.lanes import DOUBLE, FLOAT, LONG, WORD, LaneOperations, Value
 from neurocomp.engines.compiled.native import Code, Memory, Variable
 from neurocomp.engines.job import BLOCK
@@ -54,8 +54,7 @@ class Style:
     """Cells are float32."""
     observing: bool = False
     """Each value's mishaps are stored with it."""
-    hopeful: bool = False
-    """Fixed-point products are taken to be in range. If one is not, the tally says that the work must be redone."""
+    hopes: Hopes = Hopes.NOTHING
     packed: bool = False
     """Lanes hold neighbouring automata of one row, and each instruction says how many."""
     seed_offset: int = 0
@@ -73,9 +72,11 @@ class Workbench:
         self.lane_count = self.frame[Frame.ROWS]
         self._tallied, self._tallies = Variable(self.ops.lift(0.0)), list[Number]()
         self.hope = None
-        if style.hopeful:
+        if style.hopes:
             assert isinstance(style.format, FixedFormat)
             self.hope = Hope(code, style.format, self.width)
+            if style.hopes == Hopes.EVERYTHING:
+                self.arithmetic = HopefulArithmetic(self.hope, self.ops)
 
     def in_format(self, number_format: Format) -> Workbench:
         """The same bench, with another format's arithmetic."""
@@ -119,7 +120,7 @@ class Workbench:
 
     def watch(self, value: Number, lane: Value) -> None:
         """Spoils the tally of the lanes where a float is not finite, or where a fixed-point result would be NaN."""
-        if self.style.packed:
+        if self.style.packed or self.style.hopes == Hopes.EVERYTHING:
             return
         if self.arithmetic.is_fixed:
             self._tally(math.nan, lane, value != value)
@@ -147,6 +148,12 @@ class Workbench:
         outcome = self.arithmetic.multiply(*factors)
         self.count(outcome, lane)
         return outcome.value
+
+    def closed(self, total: Outcome, lane: Value) -> Value:
+        """The result of a summator that goes straight into another sum."""
+        outcome = self.arithmetic.close_sum(total)
+        self.count(outcome, lane)
+        return self.ops.lift(outcome.value)
 
     def close(self) -> None:
         """Leaves in the tally what the kernel has kept in registers."""
