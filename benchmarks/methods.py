@@ -85,7 +85,7 @@ def hebb():
 def shifted():
     def epochs(data, rate, activation):
         settings = {"rate": rate, "rate_decay": 0, "decay": 0, "goal": 0.1, "epochs": 2000, "test": 0, "validation": 0}
-        runs = trainings(20, **data, hidden=4, activation=activation, **settings)
+        runs = trainings(10, **data, hidden=4, activation=activation, **settings)
         reached = sum(run.stopped == "goal" for run in runs)
         return np.median([run.epochs if run.stopped == "goal" else np.inf for run in runs]), reached
 
@@ -122,11 +122,11 @@ def elections():
     table(["network", "right of 31, for seeds 0 to 4"], rows())
 
 
-def main():
+def print_tables():
     tables = {each.__name__: each for each in (methods, formats, hebb, shifted, encodings, elections)}
     for name in sys.argv[1:] or tables:
         tables[name]()
 
 
 if __name__ == "__main__":
-    main()
+    print_tables()

@@ -15,7 +15,6 @@ from neurocomp.circuit.circuit import Circuit
 from neurocomp.files.model.checkpoint import Checkpoint
 from neurocomp.files.model.circuits import recipe_for
 from neurocomp.files.model.model import Model
-from neurocomp.files.tables.table import Table
 from neurocomp.learn.advice import advice_for
 from neurocomp.learn.loop import Record
 from neurocomp.learn.outcome import Outcome, outcome_of
@@ -56,7 +55,6 @@ class Epoch(NamedTuple):
 class Course:
     study: Study
     material: Material
-    table: Table | None
     source: str | None
     """The table's file, which resuming reads again."""
     keeper: Keeper | None
@@ -118,7 +116,7 @@ class Course:
     def _number_columns(self) -> dict[str, Floats]:
         """The inputs of a built network that hold plain numbers. A user's own circuit is taken to want its columns."""
         layout = self.material.layout
-        if not (layout and self.table and self.study.settings.hidden):
+        if not (layout and self.study.settings.hidden):
             return {}
         rows = self.material.examples.values["x"]
         return {f.header: rows[:, f.start] for f in layout.fields if f.source == "x" and not f.labels}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from neurocomp.errors import DataError
@@ -24,17 +23,12 @@ _WORK_FOR_A_SAVE = 20
 """Training goes on for this many times as long as the last save took."""
 
 
-@dataclass
 class Keeper:
-    folder: Path
-
-    def __post_init__(self) -> None:
-        self._due = time.monotonic() + _FIRST_PAUSE
-
-    def require_free(self, overwrite: bool) -> None:
+    def __init__(self, folder: Path, *, may_replace: bool) -> None:
+        self.folder, self._due = folder, time.monotonic() + _FIRST_PAUSE
         if self.folder.exists() and not self.folder.is_dir():
             raise DataError(f"'{self.folder}' is a file, but a model is a folder. Choose another name for -o.")
-        if self.folder.exists() and holds_anything(self.folder) and not overwrite:
+        if self.folder.exists() and holds_anything(self.folder) and not may_replace:
             resume = " --resume to go on training it, or" if is_model_folder(self.folder) else ""
             raise DataError(
                 f"The folder '{self.folder}' is not empty. Choose another, or give{resume} --overwrite to replace the "

@@ -13,6 +13,7 @@ from neurocomp.circuit.operations import ARRAYS
 from neurocomp.hardware.arithmetic import Arithmetic
 from neurocomp.hardware.formats import parse_format
 from neurocomp.hardware.machine import Machine
+from neurocomp.learn.backprop import weight_format
 from neurocomp.learn.fit import Fit
 from neurocomp.learn.loop import BUDGET, EPOCHS
 from neurocomp.learn.method import setting
@@ -61,7 +62,7 @@ def _divergence(outcome: Outcome) -> str | None:
     if not outcome.diverged:
         return None
     rate = outcome.settings.rate
-    remedy = f"--resume goes on from there with --rate {rate / 10:.3g}." if rate else "Try --decay or a wider format."
+    remedy = f"--resume goes on from them with --rate {rate / 10:g}." if rate else "Try --decay or a wider format."
     return f"The training diverged, and the best weights before that were kept. {remedy}"
 
 
@@ -104,7 +105,7 @@ def _saturated_share(fit: Fit, weights: Floats) -> float:
 
 def _rounded_updates(fit: Fit, outcome: Outcome) -> str | None:
     machine, settings = fit.bench.machine, outcome.settings
-    number_format = parse_format(machine.weight_format or machine.format, machine.rounding, machine.overflow)
+    number_format = weight_format(machine)
     if settings.method != "backprop" or number_format.bits > 32 or number_format.is_stochastic or outcome.diverged:
         return None
     # Late in any training most steps are tiny, so it is the first ones that tell.
@@ -117,7 +118,7 @@ def _rounded_updates(fit: Fit, outcome: Outcome) -> str | None:
     lost = (held.hold(start - held.hold(steps).value).value == start)[steps != 0]
     if not len(lost) or lost.mean() <= 0.5:
         return None
-    remedies = "a higher --rate, or a machine with a wider weight_format"
+    remedies = "a higher --rate, --method adam, or a machine with a wider weight_format"
     if number_format.is_fixed:
         remedies += ' or with rounding = "stochastic"'
     return f"{number_format.name} rounds {lost.mean():.0%} of the first updates to nothing. Try {remedies}."

@@ -8,11 +8,18 @@ import numpy as np
 from numpy.random import Generator
 
 from neurocomp.arrays import Floats
+from neurocomp.hardware.formats import FixedFormat, FloatFormat, Format, parse_format
+from neurocomp.hardware.machine import Machine
 from neurocomp.learn.method import Conclusion, Method, State, setting
 from neurocomp.learn.problem import Cost
 
 _READY, _FIRST_KICK, _STRONGEST_KICK = 1.0, 4.0, 4096.0
 """Factors on the rate. A kick doubles with each epoch until it has thrown the weights out of their hollow."""
+_COARSE_BITS, _COARSE_RATE = 6, 1 / 16
+
+
+def weight_format(machine: Machine) -> Format:
+    return parse_format(machine.weight_format or machine.format, machine.rounding, machine.overflow)
 
 
 class Backprop(Method):
@@ -28,6 +35,15 @@ class Backprop(Method):
     perceptron_defaults: ClassVar[Mapping[str, Any]] = {"rate": 0.05, "rate_decay": 0.02}
     classifier_defaults: ClassVar[Mapping[str, Any]] = {"rate": 0.02, "patience": 20}
     _floors: Floats = np.empty(0)
+
+    @staticmethod
+    def defaults_on(machine: Machine) -> Mapping[str, Any]:
+        """Coarse weights would round the usual steps to nothing, and the rate itself as it decays."""
+        number_format = weight_format(machine)
+        if not isinstance(number_format, FixedFormat | FloatFormat) or number_format.fraction_bits > _COARSE_BITS:
+            return {}
+        least = number_format.step if isinstance(number_format, FixedFormat) else 0.0
+        return {"rate": max(_COARSE_RATE, least), "rate_decay": 0.0}
 
     def epoch(self, state: State, rng: Generator) -> str | None:
         problem, settings, memory = self.problem, self.settings, state.memory

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 from numpy.random import Generator
 
 from neurocomp.arrays import Floats
+from neurocomp.hardware.machine import Machine
 from neurocomp.learn.problem import Problem
 from neurocomp.learn.settings import Settings
 
@@ -49,6 +50,11 @@ class Method(ABC):
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.settings = problem, settings
+
+    @staticmethod
+    def defaults_on(machine: Machine) -> Mapping[str, Any]:
+        """What this machine calls for, whatever the network."""
+        return {}
 
     @abstractmethod
     def epoch(self, state: State, rng: Generator) -> str | None:

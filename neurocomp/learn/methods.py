@@ -7,7 +7,7 @@ from neurocomp.hardware.formats import FloatFormat
 from neurocomp.hardware.machine import Machine
 from neurocomp.learn.method import Method
 from neurocomp.learn.network import Network
-from neurocomp.learn.settings import LIMITS, METHOD_OPTIONS, Settings, flag
+from neurocomp.learn.settings import METHOD_OPTIONS, Settings, flag
 
 # Imported when chosen, because some need SciPy.
 METHODS = {
@@ -36,10 +36,10 @@ def method_named(name: str | None) -> type[Method]:
     return method
 
 
-def with_method(settings: Settings, machine: Machine, *, has_teacher: bool) -> Settings:
+def with_method(settings: Settings, machine: Machine, has_teacher: bool) -> Settings:
     """The settings with a method, which has a use for all of them."""
     settings = settings.filled(method=_default_method(settings, machine, has_teacher), seed=0)
-    _require_own_options(settings, settings.method)
+    require_own_options(settings, settings.method)
     if method_named(settings.method).by_verdicts:
         for name in sorted(settings.given.keys() & {"activation", "encoding", "decay"}):
             raise OptionError(f"The method '{settings.method}' has no use for {flag(name)}.")
@@ -48,9 +48,10 @@ def with_method(settings: Settings, machine: Machine, *, has_teacher: bool) -> S
     return settings
 
 
-def completed(settings: Settings, network: Network) -> Settings:
-    """With the method's defaults for this network."""
+def completed(settings: Settings, network: Network, machine: Machine) -> Settings:
+    """With the method's defaults for this network on this machine."""
     method = method_named(settings.method)
+    settings = settings.filled(**method.defaults_on(machine))
     if network.layers is not None and not method.by_verdicts:
         decay = min(_MOST_DECAY, _DECAY_FOR_AN_INPUT * network.circuit.sources["x"].automata.size)
         if network.coding.classes:
@@ -61,21 +62,7 @@ def completed(settings: Settings, network: Network) -> Settings:
     return settings.filled(**method.defaults)
 
 
-def resumed(stored: Settings, given: Settings, *, has_diverged: bool) -> Settings:
-    """A training goes on with the settings that it began with, but may change when it stops and how it steps."""
-    for name, value in given.given.items():
-        if name not in (*LIMITS, *METHOD_OPTIONS) and value != getattr(stored, name):
-            raise OptionError(
-                f"{flag(name)} cannot change when a training is resumed. Leave it out or, to start afresh from the "
-                "model's weights: train FOLDER -o NEW."
-            )
-    _require_own_options(given, stored.method)
-    if has_diverged and stored.rate and given.rate is None:
-        given = given.filled(rate=stored.rate / 10)
-    return given.filled(**stored.given)
-
-
-def _require_own_options(settings: Settings, name: str | None) -> None:
+def require_own_options(settings: Settings, name: str | None) -> None:
     own = [option for option in METHOD_OPTIONS if option in method_named(name).defaults]
     for option in METHOD_OPTIONS:
         if option in settings.given and option not in own:

@@ -115,6 +115,11 @@ def test_backprop_keeps_its_weights_in_the_machines_format():
     assert all(np.all(values * 256 % 1 == 0) for values in training.circuit.parameters.values())
 
 
+@pytest.mark.parametrize("number_format", ["q4.4", "float8_e4m3fn"])
+def test_the_default_rate_moves_coarse_weights(number_format):
+    assert nc.train(data=iris(), hidden=8, format=number_format).train.accuracy > 0.6
+
+
 def test_ticks_count_the_update_and_the_measuring():
     step = nc.Emulator(nc.load("textbook")).run(rate=0.8).ticks
     assert nc.train("textbook", rate=0.8, epochs=3).ticks == 3 * step.total + 4 * step.forward
