@@ -50,7 +50,8 @@ def solve(
     """
     options = _Options(within, ball, operator, decay, budget, picture)
     forward = load(circuit).forward
-    return options.answer(*_system(forward, data, start, wrt, options, forward.loss is not None), False, on_progress)
+    system_and_start = _system(forward, _values(circuit, forward, data), start, wrt, options, forward.loss is not None)
+    return options.answer(*system_and_start, on_progress, is_minimum=False)
 
 
 def minimize(
@@ -75,7 +76,8 @@ def minimize(
     forward = load(circuit).forward
     if forward.objective is None:
         raise CircuitError("There is nothing to minimize. Add a loss: loss E = ...")
-    return options.answer(*_system(forward, data, start, wrt, options, True), True, on_progress)
+    system_and_start = _system(forward, _values(circuit, forward, data), start, wrt, options, True)
+    return options.answer(*system_and_start, on_progress, is_minimum=True)
 
 
 class _Options:
@@ -105,7 +107,7 @@ class _Options:
         self.within, self.radius, self.decay = within, radius, float(decay)
         self._refreshed, self._budget, self._picture = operator != "fixed", budget, picture
 
-    def answer(self, system: System, start: Floats, is_minimum: bool, watcher: Watcher | None) -> Answer:
+    def answer(self, system: System, start: Floats, watcher: Watcher | None, *, is_minimum: bool) -> Answer:
         if self._picture is not None:
             from neurocomp.views.proof_picture import draw_proof, require_drawable
 
@@ -121,7 +123,7 @@ class _Options:
                 answer = pure(system, start, float(self.radius), refreshed=self._refreshed, budget=steps)
             else:
                 reach = local.minimum_from if is_minimum else local.zero_from
-                answer = reach(system, start, self._budget or local.STEPS)
+                answer = reach(system, start, self._budget)
         if self._picture is not None:
             draw_proof(answer, system, self._picture)
         return answer
@@ -129,7 +131,7 @@ class _Options:
 
 def _system(
     circuit: Circuit,
-    data: Any,
+    values: Values,
     start: Values | None,
     wrt: str | Iterable[str] | None,
     options: _Options,
@@ -144,7 +146,7 @@ def _system(
             raise OptionError(f"The start names '{name}', which is no unknown.{suggestion(name, unknowns.shapes)}")
     # A box needs no start.
     unused = dict.fromkeys(unknowns.shapes, 0.0) if options.within is not None else {}
-    fed = feed(circuit, {**unused, **_values(circuit, data), **(start or {})})
+    fed = feed(circuit, {**unused, **values, **(start or {})})
     if is_gradient and fed.absent_targets:
         raise DataError(f"The loss needs values for the target '{fed.absent_targets[0]}'.")
     for name, value in fed.values.items():
@@ -164,12 +166,13 @@ def _system(
     return System(held, unknowns, rows, is_gradient=is_gradient, decay=options.decay), point
 
 
-def _values(circuit: Circuit, data: Any) -> Values:
+def _values(source: Loadable, circuit: Circuit, data: Any) -> Values:
     if data is None or (isinstance(data, Mapping) and data.keys() <= circuit.sources.keys()):
         return data or {}
     from neurocomp.api.data import read_data
 
-    return read_data(data, circuit)
+    # A trained model scales its table, and only its folder knows how.
+    return read_data(data, source)
 
 
 def _require_equations(

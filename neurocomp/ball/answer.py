@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
+from neurocomp import display
 from neurocomp.arrays import Floats
 from neurocomp.ball.balls import Ball
 from neurocomp.ball.intervals import Intervals
@@ -89,6 +90,9 @@ class Answer:
                 {"centre": named(ball.mid), "radius": ball.rad, "lambda": ratio} for ball, ratio, _ in self.steps
             ]
         return _present(document, *["minimum"] * (self.task == "minimum"))
+
+    def _repr_html_(self) -> str:
+        return display.html(self)
 
     def __repr__(self) -> str:
         # The views lie above this package, so they are looked up only when wanted.

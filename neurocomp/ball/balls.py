@@ -62,7 +62,8 @@ class Ball:
             return None
         smaller = other if other.rad < self.rad else self
         if len(self.mid) == 1:
-            common = self.hull() & other.hull()
+            if (common := self.hull() & other.hull()).is_empty():
+                return None
             lens = Ball(common.mid, common.reach(common.mid)[0])
             return lens if lens.rad < smaller.rad else smaller
         distance = _distance_below(self, other)

@@ -6,15 +6,16 @@ The trust ball only limits each step. It encloses nothing, and nothing here is a
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from neurocomp.arrays import Floats
 from neurocomp.ball.intervals import EPSILON, Intervals
-from neurocomp.ball.operators import rough_inverse
 from neurocomp.ball.system import System
 
+_FEW_UNKNOWNS = 60
 _NEAR, _FAR = 1e-30, 1e50
 """Steps this short have arrived, and a trust ball this large is running away."""
 
@@ -26,20 +27,24 @@ class Model(NamedTuple):
     noise: float
     """How much of the height may be rounding error."""
     gradient: Floats
-    curvature: Floats
-    """The Hessian or, if there are `residuals`, their Jacobian."""
-    residuals: Floats | None = None
-
-    def bent(self, vector: Floats) -> Floats:
-        image = self.curvature @ vector
-        return image if self.residuals is None else image @ self.curvature
+    bent: Callable[[Floats], Floats]
+    """The curvature times a vector."""
+    newton: Callable[[], Floats] | None = None
+    """The step to the quadratic's lowest point, if there is a better way to it than by conjugate gradients."""
 
     def scaled(self, scale: Floats) -> Model:
-        rows = scale[:, None] if self.residuals is None else 1.0
-        return self._replace(gradient=self.gradient * scale, curvature=self.curvature * scale * rows)
+        bent, newton = self.bent, self.newton
+        return self._replace(
+            gradient=self.gradient * scale,
+            bent=lambda vector: scale * bent(scale * vector),
+            newton=None if newton is None else lambda: newton() / scale,
+        )
+
+    def gain(self, step: Floats) -> float:
+        return -float(step @ (self.gradient + self.bent(step) / 2))
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.height + self.gradient.sum() + self.curvature.sum()))
+        return bool(np.isfinite(self.height + self.gradient.sum()))
 
 
 class Reached(NamedTuple):
@@ -50,8 +55,20 @@ class Reached(NamedTuple):
 
 
 def loss_model(system: System, point: Floats) -> Model:
-    loss, gradient, hessian = system.linearised(Intervals.exactly(point[None]), strict=False)
-    return Model(float(loss.mid[0]), float(loss.width[0]), gradient.mid[0], hessian.mid[0])
+    """With many unknowns the Hessian is never formed: each product with it is one back-back cycle."""
+    box = Intervals.exactly(point[None])
+
+    @cache
+    def hessian() -> Floats:
+        return np.asarray(system.linearised(box, strict=False).jacobian.mid[0])
+
+    def bent(vector: Floats) -> Floats:
+        if system.size <= _FEW_UNKNOWNS:
+            return hessian() @ vector
+        return np.asarray(system.along(box, vector[None], strict=False).jacobian.mid[0, 0])
+
+    loss, gradient, _ = system.along(box, None, strict=False)
+    return Model(float(loss.mid[0]), float(loss.width[0]), gradient.mid[0], bent)
 
 
 def residual_model(system: System, point: Floats) -> Model:
@@ -60,7 +77,16 @@ def residual_model(system: System, point: Floats) -> Model:
     residuals, slopes = value.mid[0], jacobian.mid[0]
     height = float(residuals @ residuals) / 2
     noise = float(value.magnitude[0] @ value.width[0]) + EPSILON * height
-    return Model(height, noise, residuals @ slopes, slopes, residuals)
+
+    @cache
+    def newton() -> Floats:
+        # Conjugate gradients would square the condition number.
+        try:
+            return np.asarray(np.linalg.solve(slopes, -residuals), np.float64)
+        except np.linalg.LinAlgError:
+            return np.full(len(point), np.inf)
+
+    return Model(height, noise, residuals @ slopes, lambda vector: slopes @ vector @ slopes, newton)
 
 
 def units_of(point: Floats) -> Floats:
@@ -75,7 +101,7 @@ def descend(model_at: Callable[[Floats], Model], start: Floats, scale: Floats, s
         return Reached(start, np.nan, False)
     for _ in range(steps):
         step = _step(model, radius)
-        gain, length = -float(step @ (model.gradient + model.bent(step) / 2)), float(np.linalg.norm(step))
+        gain, length = model.gain(step), float(np.linalg.norm(step))
         moved = point + scale * step
         if not gain > model.noise / 16 or length < _NEAR or np.array_equal(moved, point):
             return Reached(point, model.height, True)
@@ -93,21 +119,21 @@ def descend(model_at: Callable[[Floats], Model], start: Floats, scale: Floats, s
 
 
 def _step(model: Model, radius: float) -> Floats:
-    if model.residuals is not None and len(model.residuals) == len(model.gradient):
-        # Conjugate gradients would square the condition number.
-        newton = -rough_inverse(model.curvature) @ model.residuals
-        is_solution = np.linalg.norm(model.curvature @ newton + model.residuals) <= np.sqrt(model.height) / 10
-        if is_solution and np.linalg.norm(newton) <= radius:
-            return newton
-    return _conjugate_gradients(model, radius)
+    size = len(model.gradient)
+    if not model.newton:
+        return _conjugate_gradients(model, radius, 10 * size + 10)
+    if (length := np.linalg.norm(newton := model.newton())) <= radius:
+        return newton
+    step, shortened = _conjugate_gradients(model, radius, min(10 * size, 50)), newton * (radius / length)
+    return shortened if model.gain(shortened) > model.gain(step) else step
 
 
-def _conjugate_gradients(model: Model, radius: float) -> Floats:
+def _conjugate_gradients(model: Model, radius: float, most: int) -> Floats:
     """Steihaug's method: it stops at the surface of the ball, on negative curvature, or when nearly done."""
     step, rest = np.zeros_like(model.gradient), model.gradient
     direction, square = -rest, rest @ rest
     enough = square * min(0.01, square**0.5)
-    for _ in range(10 * len(step) + 10):
+    for _ in range(most):
         if square <= enough:
             break
         bent = model.bent(direction)

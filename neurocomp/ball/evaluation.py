@@ -17,6 +17,8 @@ NO_TABLE = np.empty((1, 0))
 _LANES = 128
 _WORKSPACE = 2**21
 """How many intervals to keep for all lanes together, if the tape is so long that it matters."""
+_SPELL = 2**29
+"""Operations in one call of the kernel, which Ctrl-C cannot interrupt."""
 _CODES = {name: code for code, name in enumerate(kernel.OPERATIONS)}
 
 
@@ -42,6 +44,11 @@ class Evaluation:
         Unless it is `strict`, a threshold has the slope 0, as in the machine, and the result proves nothing.
         """
         tape, count, rows = self.tape, len(boxes), len(self.table)
+        most = 1 + _SPELL // (1 + count * rows * tape.size)
+        if directions is not None and self.summed and len(directions) > most:
+            parts = [self(boxes, directions[at : at + most], strict=strict) for at in range(0, len(directions), most)]
+            lows, highs = [slopes.low for _, slopes in parts], [slopes.high for _, slopes in parts]
+            return parts[0][0], Intervals(np.concatenate(lows, 1), np.concatenate(highs, 1))
         directions = self._no_directions if directions is None else np.ascontiguousarray(directions)
         group, values = rows if self.summed else 1, len(tape.values)
         low, high = np.empty((2, tape.size + 1, max(1, min(self._lanes, count * rows))))

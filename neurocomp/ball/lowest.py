@@ -19,8 +19,9 @@ _SHARP = 1e-9
 class Lowest(NamedTuple):
     minimum: Intervals
     candidates: Intervals
-    """With the leftover boxes, they hold every point at which the minimum is taken."""
+    """They hold every point at which the minimum is taken."""
     leftover: Intervals
+    """The same, in their place, if the search could not be finished."""
     reason: str | None
     cells: int
 
@@ -93,13 +94,11 @@ class _Search:
         is_live, is_waiting = ~(loss.low > self._best), np.arange(len(cells)) >= len(finished)
         is_sharp = ~is_waiting & (is_blurred | (loss.width <= doubt))
         low = np.nan_to_num(loss.low[is_live], nan=-np.inf).min(initial=self._best)
-        candidates, leftover = cells[is_live & is_sharp], cells[is_live & ~is_sharp]
-        reason = None
-        if len(leftover):
-            reason = "budget" if (is_live & is_waiting).any() and np.isfinite(low) else "domain"
-        minimum = Intervals(np.array(low), np.array(self._best))
-        groups = (hulls(candidates, clusters(candidates, None)), hulls(leftover, clusters(leftover)))
-        return Lowest(minimum, *groups, reason, self.queue.examined)
+        minimum, live, examined = Intervals(np.array(low), np.array(self._best)), cells[is_live], self.queue.examined
+        if is_sharp[is_live].all():
+            return Lowest(minimum, hulls(live, clusters(live, None)), live[:0], None, examined)
+        reason = "budget" if (is_live & is_waiting).any() and np.isfinite(low) else "domain"
+        return Lowest(minimum, live[:0], hulls(live, clusters(live)), reason, examined)
 
     def _bounds(self, cells: Intervals) -> _Bounds:
         """Also lowers the best loss to that at the cells' centres, which are points of the box as it was written."""

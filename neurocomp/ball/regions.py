@@ -53,12 +53,12 @@ def minimum_in_box(system: System, domain: Domain, budget: int, watcher: Watcher
             if kinds(system.linearised(both[None]).jacobian) == ["minimum"]:
                 boxes[index], is_stationary[index] = exact_zeros(system, zero.box[None])[0], True
     # A lone candidate holds the lowest point, though it be on a face or a kink. Among several, some may hold none.
-    is_minimum = is_stationary | (len(boxes) == 1 and reason is None)
+    is_minimum = is_stationary | (len(boxes) == 1)
     solutions = [
         solution._replace(kind="minimum" if known else "unknown")
         for solution, known in zip(solutions_in(system, boxes, touches), is_minimum, strict=True)
     ]
-    fit = statistics(system, boxes[0].mid) if len(boxes) == 1 and is_stationary[0] and reason is None else None
+    fit = statistics(system, boxes[0].mid) if len(boxes) == 1 and is_stationary[0] else None
     answer = _searched(system, domain, solutions, leftover, reason, cells)
     return replace(answer, task="minimum", minimum=printable(minimum), fit=fit)
 

@@ -104,6 +104,15 @@ class Recorder:
             return self.apply("shift", arguments)
         return self.formula(converter.undeclared.formula, arguments)
 
+    def guarded(self, converter: Converter, arguments: Sequence[int]) -> int:
+        """A slope that ``grad`` has put into the forward cycle is poison wherever its function is."""
+        slot = self.converter(converter, arguments)
+        while converter.parent:
+            converter = converter.parent[0]
+            nothing = self.apply("multiply", [self.constant(0.0), self.converter(converter, arguments)])
+            slot = self.apply("add", [slot, nothing])
+        return slot
+
     def tape(self, values: Sequence[int], slopes: Sequence[int] = ()) -> Tape:
         """The operations that these slots need, in stages."""
         stages = np.array(self._stages, np.int64)
@@ -151,6 +160,8 @@ def record(circuit: Circuit, variables: Indices, directions: Indices, values: Wi
         operands = recorder.signed([slots[writer] for writer in writers[ports]], signs[ports])
         if not operands:
             slots[automaton] = recorder.constant(float(graph.values[automaton]))
+        elif bank.converter and bank.kind == Kind.CONVERTER:
+            slots[automaton] = recorder.guarded(bank.converter, operands)
         elif bank.converter:
             slots[automaton] = recorder.converter(bank.converter, operands)
         elif bank.kind == Kind.MULTIPLIER:

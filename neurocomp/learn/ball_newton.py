@@ -11,9 +11,8 @@ from neurocomp.ball.answer import UNCERTIFIED, Answer
 from neurocomp.learn.method import Conclusion
 from neurocomp.learn.steered import Newton
 
-_WORK = 10**10
-"""About how many interval operations the proof may take. Each Hessian costs weights × automata × rows."""
-_LEAST_STEPS, _MOST_STEPS = 10, 2_000
+_STEPS = 500
+"""The most that are taken in exact arithmetic, after the epochs, to come close enough for a proof."""
 
 
 class BallNewton(Newton):
@@ -22,12 +21,10 @@ class BallNewton(Newton):
 
     def conclude(self, weights: Floats) -> Conclusion:
         problem = self.problem
-        steps = _WORK // (len(weights) * len(problem.circuit.graph) * problem.rows)
         if self.settings.validation:
             return _unproved("the validation rows chose these weights, and they need not be a minimum of the others")
-        if steps < _LEAST_STEPS or len(weights) > limits.UNKNOWNS:
-            return _unproved(f"{len(weights):,} weights on {problem.rows:,} rows are too many for a proof in good time")
-        answer = self._prove(weights, min(steps, _MOST_STEPS))
+        if (answer := self._prove(weights)) is None:
+            return _unproved(f"{len(weights):,} weights on {problem.rows:,} rows would take too long to prove")
         if not answer.proved:
             return _unproved(self._obstacle(answer))
         centre, radii, *_ = answer.solutions[0]
@@ -40,18 +37,18 @@ class BallNewton(Newton):
         facts = {"status": answer.status, "radius": radius, "minimum": answer.minimum}
         return Conclusion(text, facts, problem.flat(centre))
 
-    def _prove(self, weights: Floats, steps: int) -> Answer:
+    def _prove(self, weights: Floats) -> Answer | None:
         # These load Numba, which the epochs do not need.
-        from neurocomp.ball.local import minimum_from
+        from neurocomp.ball.local import is_within_reach, minimum_from
         from neurocomp.ball.system import System
         from neurocomp.ball.unknowns import Unknowns
 
-        problem = self.problem
-        system = System(
-            problem.circuit, Unknowns(problem.circuit), problem.values, is_gradient=True, decay=problem.decay
-        )
+        circuit, rows, decay = self.problem.circuit, self.problem.values, self.problem.decay
+        if len(weights) > limits.UNKNOWNS or len(circuit.graph) > limits.PROVED_AUTOMATA:
+            return None
+        system = System(circuit, Unknowns(circuit), rows, is_gradient=True, decay=decay)
         with np.errstate(all="ignore"):
-            return minimum_from(system, weights, steps, np.ones(len(weights)))
+            return minimum_from(system, weights, _STEPS, np.ones(len(weights))) if is_within_reach(system) else None
 
     def _obstacle(self, answer: Answer) -> str:
         if answer.reason in ("domain", "start"):

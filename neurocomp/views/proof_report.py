@@ -16,6 +16,7 @@ REASONS = {
     "stalled": "The steps came to rest where the equations are not met. Try another start, or a box with --within.",
     "steps": "The steps ran out, so there may be nothing to reach. Try another start, or a larger --budget.",
     "runaway": "The steps ran off to where the function flattens out. Try another start, or a box with --within.",
+    "size": "So many unknowns on so many rows would take too long to prove.",
     "budget": "The budget ran out. Try a smaller box, or a larger --budget.",
     "domain": "A pole, a kink, a threshold, an overflow or the edge of a function's domain may lie there.",
     "singular": "The matrix of derivatives is singular there, or too nearly so: such a point cannot be proved.",
@@ -64,8 +65,9 @@ def _claim_on_box(answer: Answer) -> str:
         return f"the global minimum on the box is taken {places}, and nowhere else."
     if answer.status == PROVED:
         return f"the box holds exactly {counted(count, task)}." if count else f"the box holds no {task}."
-    inside = sum(not solution.on_boundary for solution in answer.solutions)
-    return f"the box holds {f'at least {counted(inside, task)}' if inside else f'no {task} that could be proved'}."
+    if inside := sum(not solution.on_boundary for solution in answer.solutions):
+        return f"the box holds at least {counted(inside, task)}."
+    return f"the box may or may not hold a {task}."
 
 
 def _solutions(answer: Answer) -> str:
@@ -129,11 +131,12 @@ def _totals(answer: Answer) -> str:
 def _leftover(answer: Answer) -> str:
     if not answer.undecided:
         return ""
+    title = "It can lie only in" if answer.task == "minimum" else "Nothing is known about"
     labels, boxes = answer.unknowns.labels(), answer.undecided
     rows = [
         list(map(interval_text, low, high)) for low, high in zip(boxes.low.tolist(), boxes.high.tolist(), strict=True)
     ]
-    return f"{heading('Nothing is known about')}\n{_shortened(rows, labels)}"
+    return f"{heading(title)}\n{_shortened(rows, labels)}"
 
 
 def _steps(answer: Answer) -> str:

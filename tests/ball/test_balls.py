@@ -85,7 +85,8 @@ def test_tests_are_true_only_when_sure():
     assert [0.6, 0.79] in Ball([0, 0], 1)
     assert not Ball([0], 1).is_apart(Ball([2], 1))
     poisoned = Ball([np.nan, 0], 1)
-    assert not (poisoned <= Ball([0, 0], np.inf) or poisoned.is_apart(Ball([9, 9], 1)))
+    assert not poisoned <= Ball([0, 0], np.inf)
+    assert not poisoned.is_apart(Ball([9, 9], 1))
 
 
 def test_the_bound_on_a_norm_is_above_it_and_close():

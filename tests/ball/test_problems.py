@@ -7,7 +7,7 @@ from mpmath import mpf
 
 import neurocomp as nc
 from tests.ball import nist, problems
-from tests.ball.truth import flat, holds, largest_radius
+from tests.ball.truth import flat, holds, is_left_open, largest_radius
 from tests.needs import shared
 
 
@@ -142,6 +142,36 @@ def test_minimize_leaves_a_saddle_that_solve_reports():
 def test_a_start_of_the_wrong_size(start):
     circuit = nc.parse("param x[2]\nloss E = sqrt(1 + (x[0] - 3)**2) + sqrt(1 + (x[1] + x[0])**2)")
     assert holds(nc.minimize(circuit, start={"x": [start, 1]}).solutions[0], [3, -3])
+
+
+@pytest.mark.parametrize("text", ["x*x - 4", "abs(x) - 2"])
+def test_a_start_with_no_slope(text):
+    assert nc.solve(nc.parse(f"param x = 0\noutput b = {text}")).solutions[0].centre["x"] == 2
+
+
+def test_many_unknowns_need_no_hessian_on_the_way():
+    circuit = nc.parse("param x[100] = -1\nloss E = sum(100 * (x[1:] - x[:-1]**2)**2 + (1 - x[:-1])**2)")
+    assert holds(nc.minimize(circuit).solutions[0], [1] * 100)
+
+
+def test_a_valley_of_minima_is_left_undecided_with_true_bounds():
+    answer = nc.minimize(nc.parse("param x[2]\nloss E = (x[0] - x[1])**2 + 1"), within={"x": (-1, 1)}, budget=3000)
+    assert (answer.status, answer.solutions, answer.cells) == ("undecided", [], 3000)
+    assert answer.minimum == pytest.approx((1, 1))
+    assert all(is_left_open(answer, [x, x]) for x in np.linspace(-1, 1, 50).tolist())
+
+
+def test_long_evaluations_are_cut_up_with_the_same_result(monkeypatch):
+    whole = nc.minimize("cooling").to_json()
+    monkeypatch.setattr("neurocomp.ball.evaluation._SPELL", 1)
+    assert nc.minimize("cooling").to_json() == whole
+
+
+def test_a_fit_that_is_too_large_to_prove_still_gives_its_point(monkeypatch):
+    monkeypatch.setattr("neurocomp.ball.local._PROOF_WORK", 1)
+    answer = nc.minimize("rosenbrock")
+    assert (answer.status, answer.reason) == ("uncertified", "size")
+    assert answer.solutions[0].centre["x"] == pytest.approx([1, 1])
 
 
 @pytest.mark.parametrize("name", nist.MODELS)

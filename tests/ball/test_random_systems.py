@@ -110,7 +110,8 @@ def test_the_theorem_on_300_systems(operator):
     rng, counts = np.random.default_rng(list(operator.encode())), [0, 0]
     circuits = {
         size: nc.parse(
-            f"input A[{size}, {size}]\ninput B[{size}, {size}]\ninput z[{size}]\nparam x[{size}]\noutput b = A @ (x - z) + B @ (sin(x) - sin(z))"
+            f"input A[{size}, {size}]\ninput B[{size}, {size}]\ninput z[{size}]\nparam x[{size}]\n"
+            "output b = A @ (x - z) + B @ (sin(x) - sin(z))"
         )
         for size in range(1, 7)
     }

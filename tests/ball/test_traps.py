@@ -50,6 +50,7 @@ def every_way(circuit, low, high, function=nc.solve):
         "exp(-1000 - x)",
         "1 / exp(1000 + x)",
         "grad(abs(x - 0.1), x) + 0.5",
+        "grad(log(x) + 2*x, x)",
     ],
 )
 def test_no_zero_is_invented(text):

@@ -45,7 +45,10 @@ def test_it_says_why_there_is_no_proof(model, settings, words):
 
 
 def test_the_depth_is_just_past_the_zero_that_scipy_finds(monkeypatch):
-    text = "input x[2]\nparam w[2,6,4] ~ uniform(0,1)\nparam v[2,6] = 0.5\nh = sigmoid(8 * (w @ concat(x, 1-x) - 1.3))\noutput y = sum(v*h)"
+    text = """input x[2]
+    param w[2, 6, 4] ~ uniform(0, 1)
+    param v[2, 6] = 0.5
+    output y = sum(v * sigmoid(8 * (w @ concat(x, 1 - x) - 1.3)))"""
     ball_depth, checked = ball_punishment.ball_depth, []
 
     def checking(habit, direction):
