@@ -20,6 +20,7 @@ Settings = Mapping[str, ArrayLike]
 _NOT_CIRCUITS = {
     **dict.fromkeys((".csv", ".tsv", ".xlsx"), "A table goes after --data."),
     **dict.fromkeys((".pt", ".pth", ".pkl", ".joblib", ".h5", ".keras"), "Export the network to ONNX first."),
+    ".json": "For a trained model, name its folder.",
     ".npz": "Weights go after --weights.",
     ".toml": "A machine goes after --machine.",
 }

@@ -64,7 +64,7 @@ def read_circuit(path: str | os.PathLike[str]) -> Circuit:
             return _circuit(description, arrays)
     except OSError as error:
         raise DataError(f"Cannot read '{path}': {error.strerror or error}.") from None
-    except (BadZipFile, EOFError, LookupError, TypeError, ValueError, zlib.error):
+    except (BadZipFile, EOFError, LookupError, RuntimeError, TypeError, ValueError, zlib.error):
         raise DataError(f"'{path}' is damaged, or is not a stored circuit.") from None
 
 

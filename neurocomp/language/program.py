@@ -15,16 +15,16 @@ from neurocomp.errors import CircuitError, NeurocompError, OptionError, suggesti
 from neurocomp.language import draws
 from neurocomp.language.definitions import Converters
 from neurocomp.language.document import Document
-from neurocomp.language.expressions import Located, at, indexed
+from neurocomp.language.expressions import Located, at
 from neurocomp.language.loops import Unrolling
 from neurocomp.language.reductions import DECLARATIONS
+from neurocomp.language.scope import Scope
 from neurocomp.language.syntax import parse_statements
 from neurocomp.language.tree import (
     Assignment,
     Bare,
     Declaration,
     Definition,
-    Expression,
     Loop,
     Step,
     operands,
@@ -58,14 +58,11 @@ class _Interpreter:
         self._document, self._seed, self._overrides = program.document, seed, overrides
         self._builder = Builder(name)
         self._names: dict[str, Value] = {}
-        self._declared: dict[str, Declaration] = {}
         self._constants: dict[str, Floats] = {}
-        self._edited: dict[str, Signal] = {}
-        """Arrays whose elements are being assigned in place, which the builder has yet to be told of."""
         self._converters = Converters(self._builder, program.statements, self._names)
-        self._evaluator = self._converters.evaluator
-        self._values = self._evaluator.values
+        self._values = self._converters.evaluator.values
         self._unrolling = Unrolling(program.statements, self._names, self._builder.signal(0).assembly.draft)
+        self._scope = Scope(self._document, self._builder, self._names, self._converters.evaluator, self._unrolling)
 
     def run(self) -> Circuit:
         try:
@@ -80,14 +77,13 @@ class _Interpreter:
                 located.error = type(located.error)(f"{located.error} (Here {step}.)")
             raise
         with at(len(self._document.text.rstrip())):
-            for name in list(self._edited):
-                self._end_editing(name)
+            self._scope.close()
             return replace(self._builder.build(), text=self._document.text, constants=self._constants)
 
     def _execute(self, statement: Declaration | Definition | Assignment | Loop | Bare) -> None:
         match statement:
             case Assignment():
-                self._assign(statement)
+                self._scope.assign(statement)
             case Loop():
                 self._loop(statement)
             case Bare(value):
@@ -105,9 +101,6 @@ class _Interpreter:
             case _:
                 self._declare(statement)
 
-    def _evaluate(self, expression: Expression) -> Value:
-        return self._evaluator.evaluate(expression, self._names)
-
     def _loop(self, loop: Loop) -> None:
         if loop.name in self._names:
             raise CircuitError(f"The name '{loop.name}' is already in use. Give the loop another.")
@@ -117,18 +110,18 @@ class _Interpreter:
                 parts = operands(loop.over)
                 if not 1 <= len(parts) <= 3 or any(part[-1].op == "keyword" for part in parts):
                     raise CircuitError("Write range(stop) or range(start, stop, step).")
-                bounds = [self._values.whole(self._evaluate(part), "A bound of range") for part in parts]
+                bounds = [self._values.whole(self._scope.evaluate(part), "A bound of range") for part in parts]
                 if bounds[2:] == [0]:
                     raise CircuitError("The step of range cannot be 0.")
                 over = range(*bounds)
-            elif not (over := self._own(self._evaluate(loop.over))).ndim:
+            elif not (over := self._scope.own(self._scope.evaluate(loop.over))).ndim:
                 raise CircuitError("A loop goes over range(n), or over the rows of an array.")
             self._unrolling.enter(loop, over)
 
     def _declare(self, statement: Declaration) -> None:
         word, name = statement.word, statement.name
         if name in self._names:
-            where = f" on line {self._line_of(name)}" if name in self._declared else ""
+            where = f" on line {self._scope.line_of(name)}" if name in self._scope.declared else ""
             raise CircuitError(f"The name '{name}' is already in use{where}. Use another.")
         shape = self._shape(statement)
         value = self._overridden(name, shape) if name in self._overrides else self._starting_value(statement, shape)
@@ -143,7 +136,7 @@ class _Interpreter:
             cells = np.broadcast_to(signal.cells, self._constants[name].shape).copy()
             is_written_number = not cells.ndim and not signal.assembly.known.is_folded[~cells]
             self._names[name] = float(numbers) if is_written_number else Signal(signal.assembly, cells)
-        self._declared[name] = statement
+        self._scope.declared[name] = statement
 
     def _shape(self, statement: Declaration) -> Shape | None:
         if statement.shape is None:
@@ -153,7 +146,7 @@ class _Interpreter:
             with at(start_of(expression)):
                 if (size := expression[-1]).op == "name" and size.text not in self._names:
                     raise CircuitError(f"'{size.text}' has no value here. Give it one above: const {size.text} = 3")
-                shape.append(self._values.whole(self._evaluate(expression), "A size"))
+                shape.append(self._values.whole(self._scope.evaluate(expression), "A size"))
                 if shape[-1] < 1:
                     raise CircuitError(f"A size must be at least 1, not {shape[-1]}.")
         require_fitting(tuple(shape))
@@ -170,14 +163,14 @@ class _Interpreter:
             return None
         with at(start_of(statement.value)):
             if not statement.is_drawn:
-                value = self._evaluate(statement.value)
+                value = self._scope.evaluate(statement.value)
                 self._values.constant(value, f"The value of a {statement.word}")
                 return self._values.signal(value)
             last, parts = statement.value[-1], operands(statement.value)
             known = last.op == "call" and last.text in ("uniform", "normal")
             if not known or len(parts) != 2 or any(part[-1].op == "keyword" for part in parts):
                 raise CircuitError(draws.USAGE)
-            first, second = (self._values.constant(self._evaluate(part), "Each argument") for part in parts)
+            first, second = (self._values.constant(self._scope.evaluate(part), "Each argument") for part in parts)
             return draws.draw(last.text, first, second, shape or (), statement.name, self._seed)
 
     def _mark(self, statement: Declaration) -> None:
@@ -186,95 +179,17 @@ class _Interpreter:
             raise CircuitError(f"Only a source can be drawn with ~. Write {word} {name} = ...")
         mark = self._builder.output if word == "output" else self._builder.loss
         if statement.value is not None:
-            self._require_assignable(name)
-            value = self._own(self._evaluate(statement.value))
-            self._end_editing(name)
+            self._scope.require_assignable(name)
+            value = self._scope.own(self._scope.evaluate(statement.value))
+            self._scope.end_editing(name)
             signal = mark(name, value)
         else:
-            value = self._evaluate([Step("name", 0, name, statement.position)])
-            self._end_editing(name)
+            value = self._scope.evaluate([Step("name", 0, name, statement.position)])
+            self._scope.end_editing(name)
             signal = mark(name, value if name in self._constants or name not in self._names else None)
         if (shape := self._shape(statement)) not in (None, signal.shape):
             raise CircuitError(f"'{name}' has the shape {list(signal.shape)}, not {list(shape or ())}.")
         if not signal.size:
             raise CircuitError(f"'{name}' has no elements: its shape is {list(signal.shape)}.")
         self._names[name] = signal
-        self._declared.setdefault(name, statement)
-
-    def _assign(self, statement: Assignment) -> None:
-        target, expression = statement.target, statement.value
-        if statement.operator != "=":
-            expression = [*target, *expression, Step(statement.operator[0], 2, "", statement.position)]
-        indices: list[list[Expression]] = []
-        while target[-1].op == "index":
-            target, *index = operands(target)
-            indices.insert(0, index)
-        name = target[-1].text
-        with at(start_of(statement.target)):
-            if target[-1].op != "name" or "." in name:
-                is_call = target[-1].op == "call"
-                fix = f"Define a function as: converter {name}(s) = ..." if is_call else "Put a name before the =."
-                raise CircuitError(f"Only a name or elements of one can be assigned. {fix}")
-            if name in ("loss", "output") and name not in self._names:
-                raise CircuitError(f"The {name} needs a name: {name} {'E' if name == 'loss' else 'y'} = ...")
-            self._require_assignable(name)
-            if indices:
-                self._assign_elements(target, indices, expression)
-                return
-        value = self._evaluate(expression)
-        signal = self._builder.label(name, self._own(value)) if name in self._edited else self._own(value)
-        self._end_editing(name)
-        self._unrolling.count_named(self._builder.name(name, signal))
-        self._names[name] = value if isinstance(value, float) else signal
-
-    def _assign_elements(self, target: Expression, indices: list[list[Expression]], expression: Expression) -> None:
-        name = target[-1].text
-        if name not in self._names:
-            raise CircuitError(f"'{name}' has no elements yet. Make the array first: {name} = zeros(n)")
-        value = self._values.signal(self._evaluate(expression))
-        if name not in self._edited:
-            self._names[name] = self._edited[name] = self._own(self._names[name])
-        *outer, last = (self._values.index([*map(self._evaluate, index)]) for index in indices)
-        array = self._edited[name]
-        for index in outer:
-            array = indexed(array, index)
-        if outer and array.size and not np.may_share_memory(array.cells, self._edited[name].cells):
-            raise CircuitError(f"These indices pick a copy. Put them in one pair of brackets: {name}[i, j] = ...")
-        place = indexed(array, last).shape
-        try:
-            array.cells[last] = value.cells
-        except ValueError:
-            raise CircuitError(f"A value of shape {list(value.shape)} does not fit into {list(place)}.") from None
-        self._builder.label(name + "".join(map(_subscript, (*outer, last))), value)
-
-    def _end_editing(self, name: str) -> None:
-        """A run of assignments to elements makes one new value of the name."""
-        if name in self._edited:
-            self._unrolling.count_named(self._builder.name(name, self._edited.pop(name)))
-
-    def _own(self, value: Value) -> Signal:
-        """A signal that no later assignment to elements can change."""
-        signal = self._values.signal(value)
-        return Signal(signal.assembly, signal.cells.copy())
-
-    def _require_assignable(self, name: str) -> None:
-        if name in self._unrolling.loops:
-            raise CircuitError(f"'{name}' counts the steps of a loop, so it cannot be assigned. Use another name.")
-        if name in self._declared:
-            raise CircuitError(
-                f"'{name}' is the {self._declared[name].word} of line {self._line_of(name)}, "
-                "so it cannot be assigned. Use another name."
-            )
-
-    def _line_of(self, name: str) -> int:
-        return self._document.line_of(self._declared[name].position)
-
-
-def _subscript(index: tuple[Value, ...]) -> str:
-    def written(part: Value) -> str:
-        if isinstance(part, slice):
-            bounds = (part.start, part.stop, part.step)
-            return ":".join("" if bound is None else str(bound) for bound in bounds).removesuffix(":")
-        return "..." if part is ... or np.ndim(part) else str(part)
-
-    return f"[{', '.join(map(written, index))}]"
+        self._scope.declared.setdefault(name, statement)

@@ -77,7 +77,10 @@ def test_bad_requests(source, options, message):
     assert message in str(raised.value)
 
 
-@pytest.mark.parametrize(("name", "message"), [("table.csv", "--data"), ("net.pt", "ONNX"), ("chip.toml", "--machine")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("table.csv", "--data"), ("net.pt", "ONNX"), ("chip.toml", "--machine"), ("model.json", "folder")],
+)
 def test_another_kind_of_file_in_place_of_the_circuit(name, message, tmp_path):
     (tmp_path / name).write_text("a,b\n1,2\n")
     assert message in refusal("run", tmp_path / name)

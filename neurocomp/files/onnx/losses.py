@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neurocomp.circuit.converters import DIVIDE
+from neurocomp.circuit.converters import DIVIDE, Converter
 from neurocomp.circuit.signal import Signal
 from neurocomp.files.onnx.network import Network
 from neurocomp.files.onnx.translation import Translation
@@ -35,16 +35,26 @@ def _cross_entropy(net: Network, output: Signal, target: Signal) -> Signal:
                 return _of_classes(net, logits, target.reshape(-1)[np.argsort(cells)])
         elif len(net.labels) == 2 and np.array_equal(probabilities.ravel(), cells[1:]):
             return _of_yes_or_no(net, logits, target.reshape(-1)[1])
-        elif len(net.labels) == logits.size > 1 and (is_output or _is_quotient(output)):
+        elif len(net.labels) == logits.size > 1 and (is_output or _operands(output, DIVIDE) is not None):
             # A classifier with a sigmoid for each class: its probabilities are their shares of the sum.
             return _of_classes(net, -b.softplus(-logits), target)
         elif is_output:
             return _of_yes_or_no(net, logits, target)
+    numerators = _operands(output, DIVIDE)
+    if numerators is not None and (exponents := _operands(numerators, b.exp)) is not None:
+        # A softmax that is spelt out, as in an exported circuit.
+        return _of_classes(net, exponents, target)
     return _of_yes_or_no(net, output, target) if output.shape[-1:] in ((), (1,)) else _of_classes(net, output, target)
 
 
-def _is_quotient(signal: Signal) -> bool:
-    return signal.assembly.draft.graph().bank_of(int(signal.cells.max())).converter is DIVIDE
+def _operands(signal: Signal, converter: Converter) -> Signal | None:
+    """If every element comes from such a converter: their first operands."""
+    graph, cells = signal.assembly.draft.graph(), signal.cells
+    if (cells < 0).any() or any(
+        graph.banks[bank].converter is not converter for bank in np.unique(graph.bank_numbers[cells])
+    ):
+        return None
+    return Signal(signal.assembly, graph.writers[graph.port_starts[cells]])
 
 
 def _of_yes_or_no(net: Network, logits: Signal, target: Signal) -> Signal:

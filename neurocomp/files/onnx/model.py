@@ -158,4 +158,5 @@ def _array(tensor: TensorProto, folder: Path) -> Array:
             array = numpy_helper.to_array(tensor, os.fspath(folder.absolute()))
         except (OSError, ValueError, onnx.checker.ValidationError) as error:
             raise DataError(f"Its weights cannot be read from '{side_file}': {error}") from None
-    return array.astype(np.float64) if tensor.data_type in FLOAT_TYPES else array
+    with np.errstate(invalid="ignore"):
+        return array.astype(np.float64) if tensor.data_type in FLOAT_TYPES else array

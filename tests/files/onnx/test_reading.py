@@ -1,5 +1,7 @@
 import itertools
 import shutil
+import subprocess
+import sys
 from random import Random
 
 import numpy as np
@@ -174,6 +176,13 @@ def test_unsupported_operators_are_listed_together(tmp_path):
 def test_faulty_nodes(nodes, message, tmp_path):
     path = save(tmp_path, f"(float[N,2] x) => (y) {{ {nodes} }}", huge=[10**10, 2], yes=True)
     assert message in complaint(path)
+
+
+def test_without_the_onnx_package(tmp_path):
+    script = "import sys; sys.modules['onnx'] = None; from neurocomp.cli import main; sys.exit(main(sys.argv[1:]))"
+    done = subprocess.run([sys.executable, "-c", script, "run", dense(tmp_path)], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "pip install onnx" in done.stderr
 
 
 def test_weights_in_a_side_file(tmp_path, monkeypatch):

@@ -49,6 +49,13 @@ def test_examples_are_served_and_come_back(name, tmp_path):
     np.testing.assert_allclose(nc.Emulator(again, cycles="forward").run(page).outputs["y"], expected, atol=1e-5)
 
 
+def test_an_exported_softmax_is_known_again_by_the_cross_entropy(tmp_path):
+    path = exported(nc.parse("input x[3]\noutput y = softmax(x)"), tmp_path)
+    result = nc.Emulator(nc.load(path, loss="cross-entropy")).run({"x": np.log([1, 2, 5]), "t": [0, 1, 0]})
+    assert result.loss == pytest.approx(np.log(4))
+    assert result.gradient["x"] == pytest.approx([1 / 8, 2 / 8 - 1, 5 / 8])
+
+
 def test_layers_are_matrix_products(tmp_path):
     path = exported(nc.load("digits"), tmp_path)
     assert operators(path) == ["Mul", "Transpose", "MatMul", "Add", "Tanh", "Transpose", "MatMul", "Add"]
