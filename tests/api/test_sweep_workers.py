@@ -115,6 +115,8 @@ def test_a_cluster_survives_a_lost_worker_and_the_points_a_lost_scheduler(cluste
 
 def test_an_address_with_no_scheduler_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_TO_CONNECT", 1)
+    with pytest.raises(nc.NeurocompError, match="unknown address scheme"):
+        nc.sweep("xor", scheduler="nonsense://")
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(nc.NeurocompError, match="Cannot reach a Dask scheduler"):

@@ -176,6 +176,18 @@ def test_a_classifier_answers_in_labels_that_stay_text():
         assert [row["predicted kind"] for row in csv.DictReader(file)] == ["'=1+1", labels[1]]
 
 
+def test_an_imported_classifier_answers_in_its_own_labels():
+    from skl2onnx import to_onnx
+    from sklearn.linear_model import LogisticRegression
+
+    rows = np.array([[0], [1], [5], [6], [10], [11]], np.float32)
+    classifier = LogisticRegression().fit(rows, [7, 7, 3, 3, 9, 9])
+    Path("net.onnx").write_bytes(to_onnx(classifier, rows).SerializeToString())
+    Path("new.csv").write_text("a,kind\n0.5,7\n10.5,9\n5.5,9\n5.5,3\n")
+    document = run("--data", "new.csv", "--loss", "cross-entropy", circuit="net.onnx")
+    assert (document["classes"], document["accuracy"]) == ([7, 9, 3, 3], 0.75)
+
+
 def test_a_small_run_imports_nothing_heavy():
     code = "import sys; from neurocomp.cli import main; main(['run', 'textbook']); print(*sys.modules, file=sys.stderr)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.split()

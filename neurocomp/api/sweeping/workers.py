@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import signal
-import threading
+import sys
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
@@ -47,21 +48,23 @@ def _alone(job: Job, key: str, point: Point, processes: int) -> Figures:
 
 
 def _in_processes(job: Job, points: Mapping[str, Point], processes: int) -> Results:
-    pool = Parallel(processes, return_as="generator_unordered", batch_size=1)
-    with warnings.catch_warnings():
+    with Parallel(processes, return_as="generator_unordered", batch_size=1) as pool, warnings.catch_warnings():
         # joblib warns of the points that an interruption leaves undone.
         warnings.filterwarnings("ignore", module="joblib")
-        with _ignoring_interrupts():
+        with _deferring_interrupts():
             results = pool(delayed(_work)(job, key, point) for key, point in points.items())
         yield from results
 
 
 @contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
+def _deferring_interrupts() -> Iterator[None]:
     """Processes that start meanwhile inherit this, and so leave Ctrl-C to their parent from their first moment."""
     with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        if sys.platform != "win32":
+            # Started later, the tracker would lift the block.
+            resource_tracker.ensure_running()
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
 
 
@@ -77,6 +80,8 @@ def on_a_cluster(job: Job, points: Mapping[str, Point], address: str, on_note: C
         raise OptionError("--scheduler needs Dask. Install it with: pip install 'neurocomp[cluster]'") from None
     dask: Any = distributed
     try:
+        # A client that is given a malformed address hangs as it closes.
+        dask.comm.resolve_address(address)
         client = dask.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise OptionError(f"Cannot reach a Dask scheduler at '{address}': {error}.") from None
