@@ -76,7 +76,7 @@ class Queue:
         has_shrunk = new < 0.7 * old
         parts = self._domain.cut(after[is_large & ~has_shrunk])
         self.waiting = Intervals.joined([self.waiting, after[has_shrunk], parts])
-        return ~is_large
+        return np.asarray(~is_large)
 
 
 def clusters(cells: Intervals, most: int | None = _MOST_CLUSTERS) -> list[Indices]:

@@ -66,7 +66,7 @@ def _polished(system: System, point: Floats, precisely: bool) -> tuple[Floats, F
         units = units_of(point)
         inverse = units[:, None] * rough_inverse(jacobian.mid[0] * units)
         step = inverse @ (system.at(point, precisely=True)[1] if precisely else value[0]).mid
-        if not (length := np.linalg.norm(step)) < least:
+        if not (length := float(np.linalg.norm(step))) < least:
             break
         best, least = (point, inverse), length
         if (abs(step) <= EPSILON * abs(point)).all():

@@ -7,19 +7,10 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
-import numpy as np
-
-from neurocomp.arrays import Floats, Mask
+from neurocomp.circuit.terms import is_plain
 from neurocomp.errors import CircuitError
 
 _NUMBER_OR_COMMENT = re.compile(r"#.*|(?<![\w.])((?:[\d.][\d._]{15,}(?:[eE][-+]?\d+)?)|[\d.]+[eE]-\d{3,})")
-
-
-def is_exact(values: Floats) -> Mask:
-    """Whether each float is surely the very decimal that it stands for, as 3 and 0.25 are and 0.1 is not."""
-    size = abs(values)
-    scaled = np.minimum(size, 1e15) * np.where(size < 1e7, 256.0, 1.0)
-    return np.asarray((size < 1e15) & (scaled == np.rint(scaled)))
 
 
 def is_short(number: float) -> bool:
@@ -37,7 +28,7 @@ def shortened(text: str) -> frozenset[float]:
             continue
         if len(written.lower().partition("e")[2]) < 9 and Decimal(written) == Decimal(repr(number)):
             continue
-        if is_exact(np.array(number)):
+        if is_plain(number):
             line = text.count("\n", 0, match.start()) + 1
             raise CircuitError(
                 f"The number {written[:40]} on line {line} is too close to {number:g} for a proof to tell them apart. "

@@ -132,7 +132,7 @@ def _conjugate_gradients(model: Model, radius: float, most: int) -> Floats:
     """Steihaug's method: it stops at the surface of the ball, on negative curvature, or when nearly done."""
     step, rest = np.zeros_like(model.gradient), model.gradient
     direction, square = -rest, rest @ rest
-    enough = square * min(0.01, square**0.5)
+    enough = square * min(0.01, float(square) ** 0.5)
     for _ in range(most):
         if square <= enough:
             break

@@ -74,4 +74,5 @@ def _weights(system: System, squares: Indices, point: Floats) -> Floats:
     backward = dual(replace(circuit, wires={**circuit.wires, "": Wires.of(squares)}), [""])
     variables = automata_of(backward, (*system.unknowns.shapes, *system.rows))
     tape = record(backward, variables, np.empty(0, np.intp), backward.duals[0].derivatives[""], joined([]))
-    return Evaluation(tape, table_of(system.rows), summed=False)(Intervals.exactly(point[None]))[0].mid[0]
+    signals, _ = Evaluation(tape, table_of(system.rows), summed=False)(Intervals.exactly(point[None]))
+    return signals[0].mid

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.arrays import Floats, Mask
-from neurocomp.ball.decimals import is_exact
+from neurocomp.circuit.terms import is_plain
 
 EPSILON = 2.0**-52
 TINY = 2.0**-1000
@@ -53,7 +53,7 @@ def norm_above(vectors: Floats) -> Floats:
 
 def norm_below(vectors: Floats) -> Floats:
     squares = np.minimum(np.add.reduce(vectors * vectors, -1), 1e308)
-    return np.sqrt(np.maximum(squares - TINY, 0.0)) * (1 - slack(vectors.shape[-1]))
+    return np.asarray(np.sqrt(np.maximum(squares - TINY, 0.0)) * (1 - slack(vectors.shape[-1])))
 
 
 def spectral_norm_above(matrices: Floats) -> Floats:
@@ -83,7 +83,8 @@ class Intervals:
     def written(values: ArrayLike) -> Intervals:
         """Holds each float, and the decimals that it may have been rounded from."""
         floats = np.asarray(values, np.float64)
-        exact = is_exact(floats)
+        with np.errstate(invalid="ignore"):
+            exact = is_plain(floats)
         return Intervals(np.where(exact, floats, down(floats)), np.where(exact, floats, up(floats)))
 
     @staticmethod

@@ -27,7 +27,7 @@ class Iteration(NamedTuple):
 def iterate(system: System, centre: Floats, radius: float, *, refreshed: bool, budget: int = STEPS) -> Iteration:
     # The ball that the user wrote in decimals lies between these two.
     doubt = up(norm_above(Intervals.written(centre).width / 2) + Intervals.written(radius).width / 2)
-    outer, inner = Ball(centre, up(radius + doubt)), Ball(centre, max(down(radius - doubt), 0.0))
+    outer, inner = Ball(centre, up(radius + doubt)), Ball(centre, np.maximum(down(radius - doubt), 0.0))
 
     _, values, jacobian = system.linearised(outer.hull()[None])
     contraction = Contraction.of(jacobian[0])

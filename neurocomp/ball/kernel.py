@@ -183,7 +183,7 @@ def _power(a_low: float, a_high: float, b_low: float, b_high: float) -> Pair:
 @_inner
 def _function(operation: int, x: float) -> Pair:
     """A function of the C library at a point, or a few well-conditioned steps on one."""
-    if operation == LOG:
+    if LOG_OF_BASE <= operation <= LOG:
         return (0.0, 0.0) if x == 1 else _padded(math.log(x))
     if operation == SOFTPLUS:
         return _padded(max(x, 0.0) + math.log1p(math.exp(-abs(x))))
@@ -233,7 +233,7 @@ def _convert(operation: int, low: float, high: float) -> Pair:
     if operation == LOG_OF_BASE and low == 0 and high == 0:
         return 0.0, 0.0
     if operation <= LOG:
-        return (_function(np.int64(LOG), low)[0], _function(np.int64(LOG), high)[1]) if low > 0 else _POISON
+        return (_function(operation, low)[0], _function(operation, high)[1]) if low > 0 else _POISON
     # All the rest rise.
     low, high = _function(operation, low)[0], _function(operation, high)[1]
     floor = 0.0 if operation <= SIGMOID else -1.0 if operation <= ERF else -math.inf
@@ -352,6 +352,8 @@ def run(
     adds to one row of `sums`: its values, then its slopes for each direction. `low` and `high` have one spare slot.
     """
     width, rows, pairs = low.shape[1], table.shape[1], boxes.shape[1] * table.shape[1]
+    # A literal 0 would make Numba compile `_collect` twice.
+    start: Any = np.int64(0)
     first_column = boxes.shape[2]
     first_direction = first_column + table.shape[2]
     first_constant = first_direction + directions.shape[1]
@@ -368,7 +370,7 @@ def run(
             for index in range(table.shape[2]):
                 low[first_column + index, k], high[first_column + index, k] = table[0, row, index], table[1, row, index]
         _execute(code, stages[1], stages[3 if len(directions) else 2], low, high, lanes, is_strict)
-        _collect(value_slots, low, high, first, lanes, group, sums, np.int64(0))
+        _collect(value_slots, low, high, first, lanes, group, sums, start)
         for number in range(len(directions)):
             for index in range(directions.shape[1]):
                 for k in range(lanes):

@@ -40,7 +40,7 @@ _UNARY: dict[str, Callable[[Arb], Arb]] = {
     "tilt": lambda x: (x / 2).tanh(),
 }
 OPERATIONS: dict[str, Callable[[Arb, Arb], Arb]] = {
-    **{name: lambda x, _, function=function: function(x) for name, function in _UNARY.items()},  # type: ignore[misc]
+    **{name: lambda x, _, function=function: function(x) for name, function in _UNARY.items()},
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,

@@ -43,7 +43,7 @@ def zeros_in_box(system: System, domain: Domain, budget: int, watcher: Watcher |
 
 def minimum_in_box(system: System, domain: Domain, budget: int, watcher: Watcher | None) -> Answer:
     minimum, boxes, leftover, reason, cells = lowest(system, domain, budget, watcher)
-    touches = ~((boxes.low > domain.inner.low) & (boxes.high < domain.inner.high)).all(1)
+    touches = np.asarray(((boxes.low <= domain.inner.low) | (boxes.high >= domain.inner.high)).any(1))
     is_stationary = np.zeros(len(boxes), bool)
     for index in np.flatnonzero(~touches):
         zero = certify(system, boxes[index].mid)

@@ -6,9 +6,9 @@ import numpy as np
 
 from neurocomp.arrays import Floats, Mask
 from neurocomp.ball.answer import UNDECIDED, Answer, Scope, Solution
-from neurocomp.ball.decimals import is_exact
 from neurocomp.ball.intervals import EPSILON, Intervals, above, matrix_product, spectral_norm_above, up
 from neurocomp.ball.system import System
+from neurocomp.circuit.terms import is_plain
 
 
 def blank_answer(system: System, scope: Scope) -> Answer:
@@ -28,7 +28,7 @@ def solutions_in(system: System, boxes: Intervals, on_boundary: Mask | None = No
 def centred(box: Intervals) -> tuple[Floats, Floats]:
     """A centre and radii that hold the box, whether they are read as floats or as the decimals that they print as."""
     centre = np.where(box.magnitude <= box.width * 0.75, 0.0, box.mid)
-    exact = is_exact(centre)
+    exact = is_plain(centre)
     radius = box.reach(centre) + np.where(exact, 0.0, np.spacing(abs(centre)) / 2)
     return centre, np.where(exact & (radius == 0), 0.0, up(radius * (1 + EPSILON)))
 

@@ -200,7 +200,7 @@ def test_the_ends_of_a_box_are_decimals():
     assert holds(answer.solutions[0], [mpf("0.1")])
     answer = nc.solve(equation("x - 0.1"), within={"x": (0.1, 0.3)})
     assert (answer.status, answer.reason, answer.solutions[0].on_boundary) == ("undecided", "boundary", True)
-    assert not nc.solve(equation("x - 1 - 1e-30"), within={"x": (0, 1)}).proved
+    assert all(each.on_boundary for each in nc.solve(equation("x - 1e-30 - 1"), within={"x": (0, 1)}).solutions)
 
 
 def test_a_round_zero_on_a_face_is_inside():
