@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurocomp.api.loading import load_with
 from neurocomp.api.readers import model_in, source_values, with_single_rows
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.engines.emulator import Emulator
 from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
@@ -100,7 +101,9 @@ class Inputs:
 
     def emulator(self, **changes: Any) -> Emulator:
         chosen: dict[str, Any] = {name: self._options.get(name) for name in ("cycles", "engine", "threads")}
-        return Emulator(self.circuit, self.machine, **{**chosen, "wrt": self.wrt, "seed": self.seed, **changes})
+        return Emulator(
+            self._without_stale_targets(), self.machine, **{**chosen, "wrt": self.wrt, "seed": self.seed, **changes}
+        )
 
     @cached_property
     def _loaded(self) -> tuple[Circuit, dict[str, Floats]]:
@@ -112,6 +115,14 @@ class Inputs:
 
             circuit = with_weights(circuit, read_weights(path), f"'{path}'")
         return with_single_rows(circuit, source_values(circuit, rest, self.model))
+
+    def _without_stale_targets(self) -> Circuit:
+        """The targets that a model of a table holds say nothing about inputs that --set gives it."""
+        circuit = self.circuit
+        if not (self.model and self.model.layout and self.values):
+            return circuit
+        stale = {name: circuit.sources[name]._replace(has_value=False) for name in circuit.names(Role.TARGET)}
+        return replace(circuit, sources={**circuit.sources, **stale})
 
     def _protect_inputs(self) -> None:
         """No result may be written over the table, the machine or the circuit's file. Weights may be updated."""

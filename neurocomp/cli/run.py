@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -48,13 +47,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     _check_output(args)
     given = Inputs(args)
-    is_question = args.cycles is None and _asks_a_model(given)
-    emulator = given.emulator(cycles="forward") if is_question else given.emulator()
+    emulator = given.emulator()
     for name in args.show:
         given.circuit.wire(name)
     tracer = Tracer(emulator.circuit, given.rows, prints=not args.json) if args.trace else None
     result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
-    result = replace(result, loss=None) if is_question else result
+    if args.cycles is None and given.circuit.objective and result.loss is None:
+        warn("With no targets, only the forward cycle runs.", label="")
     shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
     answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake)
     extras = hardware.Extras(args, given, result)
@@ -80,12 +79,6 @@ def execute(args: Namespace) -> int:
     for paragraph in run_report.mishaps(result):
         warn(paragraph)
     return DONE if result.finite else FAILED
-
-
-def _asks_a_model(given: Inputs) -> bool:
-    """Whether --set gives inputs to a model of a table, and no targets. Its own would then mean nothing."""
-    roles = {given.circuit.sources[name].role for name in given.values}
-    return bool(given.model and given.model.layout) and roles == {Role.INPUT}
 
 
 def _document(result: Result) -> dict[str, Any]:
@@ -118,8 +111,8 @@ def _shown(given: Inputs, name: str, *, has_mu: bool) -> dict[str, Floats | None
     circuit = given.circuit
     # A parameter is the same in every row, so one row shows it.
     is_shared = name in circuit.names(Role.PARAM) and name not in given.values
-    page = {source: rows[0] if given.has_rows(source) else rows for source, rows in given.values.items()}
-    forward = given.emulator(cycles="forward", wrt=None, watch=name).run(page if is_shared else given.values)
+    first_row = {source: rows[0] if given.has_rows(source) else rows for source, rows in given.values.items()}
+    forward = given.emulator(cycles="forward", wrt=None, watch=name).run(first_row if is_shared else given.values)
     mu = None
     if has_mu:
         mu = given.emulator(cycles="backward", wrt=name).run(given.values, decay=given.decay).gradient[name]

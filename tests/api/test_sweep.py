@@ -69,6 +69,12 @@ def test_a_point_is_the_training_that_train_gives_and_all_take_one_method(blobs)
     assert (point["loss"], point["accuracy"], point["ticks"]) == (score.loss, score.accuracy, alone.ticks)
 
 
+def test_a_source_that_is_set_needs_no_column_in_training(tmp_path):
+    (tmp_path / "c.circuit").write_text("input x\ninput k\ntarget t\nparam w = 0\nloss E = (k * w * x - t)**2")
+    result = sweep(tmp_path / "c.circuit", {"x": [1, 2], "t": [4, 8]}, values={"k": 2})
+    assert (result.job, result.points[0]["loss"]) == ("train", pytest.approx(0, abs=1e-12))
+
+
 def test_a_trained_model_is_run_not_trained_again(blobs):
     model = nc.train(None, blobs, hidden=1, epochs=3).model
     result = sweep(model, blobs, formats=["float64", "q4.4"], cycles="forward")

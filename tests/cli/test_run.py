@@ -160,6 +160,7 @@ def test_a_model_answers_in_the_users_units_on_its_own_machine():
     assert Path("out.csv").read_text().startswith("predicted price\n")
     asked = run("--set", "x=[1100]", circuit="model")
     assert (asked["outputs"]["y"], asked["loss"]) == (document["outputs"]["y"][0], None)
+    assert "needs values for the target" in refusal("run", "model", "--set", "x=[1100]", "--rate", "1")
     assert "no column 'size'" in refusal("run", "model", "--data", "new.csv")
 
 

@@ -104,9 +104,8 @@ def named_machines(given: Any, default: Machine) -> dict[str, Machine]:
 
 def hidden_sizes(given: Any) -> list[Any]:
     """Each is one network: 8, "16x8" or (16, 8)."""
-    texts = [
-        layers_text(tuple(each)) if isinstance(each, list | tuple) else str(each) for each in choices(given, "hidden")
-    ]
+    networks = choices([given] if isinstance(given, tuple) else given, "hidden")
+    texts = [layers_text(tuple(each)) if isinstance(each, list | tuple) else str(each) for each in networks]
     return [int(text) if text.isdecimal() else text for text in texts]
 
 

@@ -96,6 +96,7 @@ class Job:
     def _training(self, point: Point, on_layout: OnLayout = None) -> Training:
         start = self.subject.reader(self.subject.built(point.seed, point.constants)[0]) if self.subject else None
         how: dict[str, Any] = {"engine": self.engine, "threads": self.threads, **self.table_options, **point.training}
+        how["values"] = self.subject.settings if self.subject else None
         return train(start, self.table, machine=point.machine, seed=point.seed, on_layout=on_layout, **how)
 
     def _trained(self, point: Point) -> Figures:
