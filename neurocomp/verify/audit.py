@@ -69,7 +69,7 @@ class Audit:
         for order, dual in enumerate(self._circuit.duals, 1):
             for name, wires in dual.derivatives.items():
                 values = signed(table, wires.automata.ravel(), wires.signs.ravel())
-                is_summed = self._problem.shape(name) == wires.shape
+                is_summed = not self._problem.has_rows(name)
                 earlier = self._signals[order, name]
                 both = np.array([values, abs(values)])
                 earlier[:] = [both.sum(axis=2, keepdims=True) + sum(earlier)] if is_summed else [*earlier, both]

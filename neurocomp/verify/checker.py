@@ -81,7 +81,6 @@ class _Examination:
 
     def _sound_in_high_precision(self) -> Mask:
         truth, circuit = self._truth, self._wide.result.stages[-1].task.circuit
-        self._faults = self._faults or wrong_rules(self._graph, circuit.graph, self._survey, everywhere=True)
         if self._faults and not truth.formulas:
             return np.zeros(len(truth.probes), bool)
         self._unrounded, disturbed = ideal_figures(self._problem, circuit, truth.direction, truth.bits)
@@ -89,13 +88,15 @@ class _Examination:
         return truth.agrees(self._unrounded, 4 * spread)
 
     def _explain_unsound(self, where: Mask) -> Verdict:
+        dualised = self._examinee.circuit
+        self._faults = self._faults or wrong_rules(self._graph, dualised.graph, self._survey, everywhere=True)
         if self._faults:
             return Verdict.WRONG
         if kinks.have_declared_slopes(self._graph, self._survey):
             return Verdict.KINK
         truth = self._truth
         order, label, _ = truth.probes[int(where.argmax())]
-        fault = order and wrong_wire(self._problem, self._examinee.circuit, order, truth.direction, truth.bits)
+        fault = order and wrong_wire(self._problem, dualised, order, truth.direction, truth.bits)
         self._faults.append(fault or Fault("wire", label, 0, f"The machine's circuit is wired wrongly for {label}."))
         return Verdict.WRONG
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurocomp.arrays import Floats, Mask
+from neurocomp.verify.dense import dense_layers
 from neurocomp.verify.evaluation import Trace, evaluate, operands_of, shifting, stretches
 from neurocomp.verify.precise import ONE, Reals, floats, precision, reals
 from neurocomp.verify.problem import ORDER_WORDS, Arrays, Figures, Probe, Problem
@@ -50,6 +51,8 @@ class Directional:
             for order in range(1, problem.order + 1)
             for label, weights in self._directions.items()
         ]
+        with_rows = [name for name in (*problem.values, *problem.wrt) if problem.has_rows(name)]
+        self._layers = dense_layers(problem.circuit, with_rows, problem.rows or 1)
         self._passes: dict[int, tuple[Reference, Survey]] = {}
 
     def reference(self, bits: int) -> Reference:
@@ -101,7 +104,9 @@ class Directional:
             amounts = np.concatenate(np.broadcast_arrays(*columns), axis=1)
             shifts.append((problem.circuit.wires[name].automata.ravel(), amounts))
         adjust = shifting(problem.circuit.graph, shifts)
-        return evaluate(problem.circuit, problem.values, rows, problem.order * (len(across) + 1), adjust)
+        return evaluate(
+            problem.circuit, problem.values, rows, problem.order * (len(across) + 1), adjust, layers=self._layers
+        )
 
 
 def _drawn(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:

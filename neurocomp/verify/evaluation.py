@@ -10,12 +10,13 @@ from neurocomp.arrays import Floats, Indices, Mask, Shape
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.graph import Graph, Kind, Wires
+from neurocomp.verify.dense import Layer
 from neurocomp.verify.precise import Reals, convert, reals
 
 Adjustment = Callable[[int, Reals], Reals]
 """(bank, its values as computed) -> the values that its readers get."""
 
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE = 2_000_000
 
 plain_formula: Callable[[Formula], Formula] = lru_cache(maxsize=256)(Formula.undeclared)
 """A converter's value alone: a kink in a declared slope is no kink of the converter."""
@@ -47,12 +48,16 @@ def operands_of(graph: Graph, bank: int, table: Reals) -> list[Reals]:
     return [signed(table, graph.writers[each], graph.signs[each]) for each in ports]
 
 
-def terms_of(graph: Graph, bank: int, table: Reals) -> tuple[Reals, Indices]:
-    """What all the ports of a bank read, and where each automaton's begin."""
+def terms_of(graph: Graph, bank: int, table: Reals, absent: Mask | None = None) -> tuple[Reals, Indices]:
+    """What all the ports of a bank read, but for `absent` automata, and where each automaton's terms begin."""
     members = graph.members(bank)
     starts = graph.port_starts[members]
     ports = slice(starts[0], graph.port_starts[members.stop])
-    return signed(table, graph.writers[ports], graph.signs[ports]), starts - starts[0]
+    writers, signs, starts = graph.writers[ports], graph.signs[ports], starts - starts[0]
+    if absent is not None:
+        kept = np.flatnonzero(~absent[writers])
+        writers, signs, starts = writers[kept], signs[kept], np.searchsorted(kept, starts)
+    return signed(table, writers, signs), starts
 
 
 def by_row(array: Floats, shape: Shape, rows: slice) -> Floats:
@@ -101,13 +106,22 @@ def evaluate(
     variants: int,
     adjust: Adjustment,
     noise: np.random.Generator | None = None,
+    layers: Mapping[int, Layer] | None = None,
 ) -> Trace:
-    """`noise` disturbs the converters that compute partial derivatives."""
+    """`noise` disturbs the converters that compute partial derivatives.
+
+    In the given `layers`, each neuron's first multiplier holds the sum of all its products, and the others nothing.
+    """
     graph = circuit.graph
     fed = fed_sources(circuit, values, rows)
     trace = Trace(rows, np.empty((len(graph), variants, rows.stop - rows.start), object), {})
+    absent = np.zeros(len(graph), bool) if layers else None
     for number, bank in enumerate(graph.banks):
         members = graph.members(number)
+        if layers and absent is not None and (layer := layers.get(number)):
+            trace.table[layer.multipliers[:, 0]] = layer.sums(trace.table)
+            absent[layer.multipliers[:, 1:]] = True
+            continue
         if bank.converter:
             operands = operands_of(graph, number, trace.table)
             disturbance = noise if bank.converter.parent else None
@@ -117,7 +131,7 @@ def evaluate(
         elif bank.kind == Kind.MULTIPLIER:
             computed = np.multiply(*operands_of(graph, number, trace.table))
         elif bank.kind == Kind.SUMMATOR:
-            computed = np.add.reduceat(*terms_of(graph, number, trace.table))
+            computed = np.add.reduceat(*terms_of(graph, number, trace.table, absent))
         elif graph.fan_ins[members.start]:
             (computed,) = operands_of(graph, number, trace.table)
         else:

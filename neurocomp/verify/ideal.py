@@ -32,7 +32,7 @@ def ideal_figures(problem: Problem, circuit: Circuit, direction: Arrays, bits: i
             for order, dual in enumerate(circuit.duals, 1):
                 for name, wires in dual.derivatives.items():
                     values, earlier = trace.read(wires), parts.setdefault((order, name), [])
-                    if problem.shape(name) == wires.shape:
+                    if not problem.has_rows(name):
                         earlier[:] = [values.sum(axis=2, keepdims=True) + sum(earlier)]
                     else:
                         earlier.append(values)

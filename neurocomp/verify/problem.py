@@ -46,6 +46,9 @@ class Problem:
         is_shared = name in self.circuit.sources and (name not in self.values or self.values[name].shape == own)
         return own if self.rows is None or is_shared else (self.rows, *own)
 
+    def has_rows(self, name: str) -> bool:
+        return self.shape(name) != self.circuit.wires[name].shape
+
     def by_row(self, name: str, array: Floats, rows: slice) -> Floats:
         return by_row(array, self.circuit.wires[name].shape, rows)
 

@@ -16,6 +16,7 @@ from neurocomp.verify.precise import Reals, floats, has_declared_slopes, reals, 
 
 TOLERANCE = 1e-12
 _SAMPLE = 64
+_AT_ONCE = 10_000
 _ELSEWHERE = (0.7, -0.4, 1.9, -2.3, 0.1, 5.2, -6.1)
 _BESIDE = 2.0**-30
 
@@ -71,7 +72,7 @@ def _faults(graph: Graph, rules: Iterable[Converter], met: Mapping[int, Floats],
     points = np.unique(points[:, np.isfinite(points).all(axis=0)], axis=1)
     for rule in rules:
         assert rule.parent
-        trials = [points if everywhere else sample(points)]
+        trials = np.array_split(points, 1 + points.shape[1] // _AT_ONCE, axis=1) if everywhere else [sample(points)]
         if is_declared(rule):
             # A person's rule may be right by luck just here, as any rule is at a kink.
             trials += [np.concatenate(_beside(sample(points)), axis=1)]

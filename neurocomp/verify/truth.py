@@ -10,7 +10,7 @@ from neurocomp.verify.directional import Directional, Reference
 from neurocomp.verify.problem import Arrays, Figures, Probe, Problem
 from neurocomp.verify.rules import TOLERANCE
 
-PRECISIONS = (192, 768, 3072, 12288)
+PRECISIONS = (192, 384, 1536, 12288)
 _MOST_SYMBOLIC_STEPS = 400
 _MOST_SYMBOLIC_UNKNOWNS = 40
 _MOST_SYMBOLIC_CELLS = 50_000
@@ -58,7 +58,7 @@ def is_small(problem: Problem) -> bool:
     return (
         steps <= _MOST_SYMBOLIC_STEPS
         and _cells(problem) <= _MOST_SYMBOLIC_CELLS
-        and all(problem.shape(name) == circuit.wires[name].shape for name in problem.wrt)
+        and not any(map(problem.has_rows, problem.wrt))
         and sum(circuit.wires[name].automata.size for name in problem.wrt) <= _MOST_SYMBOLIC_UNKNOWNS
     )
 

@@ -344,3 +344,12 @@ def test_names_stay_text():
 )
 def test_options_that_make_no_sense(words, message):
     assert message in refusal("check", "textbook", *words)
+
+
+@pytest.mark.parametrize("wrt", [None, ["x", "b"], ["s", "v"]])
+@pytest.mark.parametrize("layer", ["w @ x + b", "b - w @ x", "x @ w.T + w @ x", "sum(w * x) * b", "(w + x[0]) @ x"])
+def test_dense_layers_over_a_page(layer, wrt):
+    weights = "param w[5, 4] ~ normal(0, 1)\nparam b[5] = 0.3\nparam v[4, 5] ~ normal(0, 1)"
+    text = f"input x[4]\n{weights}\ns = {layer}\nloss E = logsumexp(v @ tanh(s))"
+    page = {"x": np.random.default_rng(0).normal(size=(6, 4))}
+    assert verdicts(check(text, page, wrt=wrt, engine="tokens")) == {"right"}
