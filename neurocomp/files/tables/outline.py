@@ -16,6 +16,7 @@ from neurocomp.files.tables.text import Text, split, split_each_line
 SEPARATORS = ("\t", ";", ",", " ")
 _LINES_EXAMINED = 600
 _ROWS_EXAMINED = 50
+_LONG_LINE = 1000
 
 
 class Record(NamedTuple):
@@ -47,7 +48,7 @@ class Outline(NamedTuple):
 
 
 def outline_of(text: Text) -> Outline:
-    lines = list(islice(text.lines(), _LINES_EXAMINED))
+    lines = _top(text)
     if not any(line.strip(" \t\n;,") for line in lines):
         raise DataError(f"'{text.name}' is empty.")
     separator, width = _separator(lines, text.name)
@@ -64,6 +65,17 @@ def outline_of(text: Text) -> Outline:
     mark = _decimal_mark(records[first:], numeric, separator)
     outline = Outline(separator, width, least, numeric, mark, first_line, None, records[:first])
     return _with_header(outline, text.name) if first else outline
+
+
+def _top(text: Text) -> list[str]:
+    """Lines as long as those of a wide table are no prose, so a few of them will do."""
+    lines, long_lines = [], 0
+    for line in islice(text.lines(), _LINES_EXAMINED):
+        lines.append(line)
+        long_lines += len(line) > _LONG_LINE
+        if long_lines == _ROWS_EXAMINED:
+            break
+    return lines
 
 
 def _records(lines: Sequence[str], separator: str) -> list[Record]:
