@@ -110,7 +110,7 @@ def _is_wide(values: list[float]) -> bool:
 def _name(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
     """Writes each row's choices beside it, the front first, wherever they cover no other name."""
     taken: list[Bbox] = []
-    for row in sorted(rows, key=lambda row: not row.pareto):
+    for row in sorted(rows, key=lambda row: (not row.pareto, -row.means[standings.quality])):
         place = (row.means[standings.cost], row.means[standings.quality])
         colour = "#222222" if row.pareto else "#777777"
         for across, up in ((6, 5), (6, -12), (-6, 5), (-6, -12), (6, 16), (6, -23)):
