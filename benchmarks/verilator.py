@@ -6,6 +6,7 @@ Verilator's build takes minutes, so it is kept until the design, the driver or t
 import ctypes
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -23,29 +24,51 @@ MACHINE = nc.Machine(format="q4.12", in_flight=64)
 """A row takes fewer than 64 ticks, so one enters in every tick."""
 DRIVER = Path(__file__).with_suffix(".cpp")
 VERILATOR = ["-O3", "--x-assign", "fast", "--x-initial", "fast", "--noassert", "--unroll-count", "128"]
+VERILATOR += ["--output-split", "200000", "--output-split-cfuncs", "20000"]
 COMPILER = "-O2 -march=native"
+"""-O3 gives the same speed, and Verilator's default, -Os, less than half. A profile of the page guides the compiler."""
 
 
-def build(chip, verilator=VERILATOR, compiler=COMPILER):
-    """The shared library of the verilated chip, and the seconds that building it took."""
+def cached_library(chip, page):
+    """The verilated chip, and the processor's seconds that building it took."""
     design = [chip.path / name for name in chip.files if name.endswith(".v") and name != "tb.v"]
     version = subprocess.run(["verilator", "--version"], capture_output=True, check=True).stdout
-    ingredients = [version, repr((verilator, compiler)).encode(), *(path.read_bytes() for path in (DRIVER, *design))]
+    ingredients = [version, repr((VERILATOR, COMPILER)).encode(), *(path.read_bytes() for path in (DRIVER, *design))]
     folder = harness.CACHE / "verilator" / hashlib.sha256(b"".join(ingredients)).hexdigest()[:16]
     library, record = folder / "chip.so", folder / "seconds"
     if not record.exists():
         print("Building with Verilator, which takes minutes.", file=sys.stderr)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        sum_bits = json.loads((chip.path / "chip.json").read_text())["ports"]["loss"]["bits"]
-        command = ["nice", "verilator", "--cc", "--exe", "--build", "-j", "1", *verilator, "--prefix", "Vchip"]
-        command += ["--Mdir", folder / "objects", "-o", library, "-LDFLAGS", "-shared"]
-        command += ["-CFLAGS", f"-fPIC -DINPUTS={SIZES[0]} -DTARGETS={SIZES[-1]} -DSUM_BITS={sum_bits}"]
-        command += ["-MAKEFLAGS", f"OPT_FAST='{compiler}' OPT_GLOBAL='{compiler}'", *design, DRIVER]
-        seconds, _ = harness.timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
-        shutil.rmtree(folder / "objects")
-        record.write_text(f"{seconds}")
+        before = os.times().children_user
+        build(chip, design, page, library)
+        record.write_text(f"{os.times().children_user - before}")
     return library, float(record.read_text())
+
+
+def build(chip, design, page, library):
+    objects = library.with_name("objects")
+
+    def run(*command):
+        subprocess.run(["nice", "-n", "5", *command], stdout=subprocess.DEVNULL, check=True)
+
+    def compile_with(flags):
+        run(
+            "make", "-j", "1", "-C", objects, "-f", "Vchip.mk", f"OPT_FAST={COMPILER} {flags}", f"OPT_GLOBAL={COMPILER}"
+        )
+
+    sum_bits = json.loads((chip.path / "chip.json").read_text())["ports"]["loss"]["bits"]
+    sizes = f"-DINPUTS={page['x'].shape[1]} -DTARGETS={page['t'].shape[1]} -DSUM_BITS={sum_bits}"
+    linking = ["-o", library, "-CFLAGS", f"-fPIC {sizes}", "-LDFLAGS", "-shared -lgcov"]
+    run("verilator", "--cc", "--exe", *VERILATOR, "--prefix", "Vchip", "--Mdir", objects, *linking, *design, DRIVER)
+    compile_with("-fprofile-generate -DPROFILING")
+    instrumented = library.rename(objects / "instrumented.so")
+    VerilatedChip(instrumented, chip, page).run()
+    ctypes.CDLL(instrumented).save_profile()
+    for profile in objects.glob("*.gcda"):
+        profile.with_suffix(".o").unlink()
+    compile_with("-fprofile-use")
+    shutil.rmtree(objects)
 
 
 class VerilatedChip:
@@ -76,12 +99,12 @@ def _codes(values):
 
 
 def main():
-    harness.heading()
     circuit, page = networks.perceptron(SIZES), networks.page_for(SIZES, ROWS)
     folder = harness.CACHE / "verilator" / "design"
     chip = nc.export(circuit, folder, verilog=True, machine=MACHINE, cycles="backward", rows=1, page=ROWS)
-    library, their_build = build(chip)
+    library, their_build = cached_library(chip, page)
     theirs = VerilatedChip(library, chip, page)
+    harness.heading()
 
     def runner(threads):
         emulator = nc.Emulator(circuit, MACHINE, cycles="backward", engine="compiled", threads=threads)
