@@ -22,8 +22,11 @@ bench: $(VENV)/bench.installed
 	$(BIN)/python -m benchmarks
 
 pictures: $(VENV)/base.installed
+	$(BIN)/neurocomp draw neuron --cycles backward --values -o docs/images/neuron.svg
 	$(BIN)/neurocomp draw textbook --cycles backward --values -o docs/images/textbook.svg
 	$(BIN)/neurocomp draw recurrent --cycles backward -o docs/images/recurrent.svg
+	$(BIN)/neurocomp solve himmelblau --within x=-5:5 -o docs/images/himmelblau.svg
+	$(BIN)/neurocomp solve crossing --ball 0.45 -o docs/images/balls.svg
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

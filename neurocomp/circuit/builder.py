@@ -106,21 +106,20 @@ class Builder:
         self._loss = name
         return signal
 
-    def sum(self, value: Operand) -> Signal:
-        """Over the last axis, like `mean`, `softmax` and `logsumexp`."""
+    def sum(self, value: Operand, axis: int = -1) -> Signal:
         signal = self.signal(value)
-        return self._assembly.total(signal.cells) if signal.ndim else signal
+        return self._assembly.total(signal.moved(axis, -1).cells) if signal.ndim or axis != -1 else signal
 
-    def mean(self, value: Operand) -> Signal:
-        signal = self._filled(value, "mean")
+    def mean(self, value: Operand, axis: int = -1) -> Signal:
+        signal = self._filled(value, axis, "mean")
         return self.sum(signal) / signal.shape[-1]
 
-    def softmax(self, value: Operand) -> Signal:
-        _, powers = self._shifted_powers(self._filled(value, "softmax"))
-        return powers / self.sum(powers)[..., None]
+    def softmax(self, value: Operand, axis: int = -1) -> Signal:
+        _, powers = self._shifted_powers(self._filled(value, axis, "softmax"))
+        return (powers / self.sum(powers)[..., None]).moved(-1, axis)
 
-    def logsumexp(self, value: Operand) -> Signal:
-        shift, powers = self._shifted_powers(self._filled(value, "logsumexp"))
+    def logsumexp(self, value: Operand, axis: int = -1) -> Signal:
+        shift, powers = self._shifted_powers(self._filled(value, axis, "logsumexp"))
         return shift + self.signal(self.log(self.sum(powers)))
 
     def concat(self, *parts: Operand, axis: int = 0) -> Signal:
@@ -174,11 +173,12 @@ class Builder:
             raise CircuitError(f"'{name}' has not been given a value.")
         return Signal(self._assembly, self._naming.versions[name][-1])
 
-    def _filled(self, value: Operand, function: str) -> Signal:
+    def _filled(self, value: Operand, axis: int, function: str) -> Signal:
+        """With the axis last."""
         signal = self.signal(value)
-        if not signal.ndim or not signal.shape[-1]:
+        if not signal.ndim or not signal.moved(axis, -1).shape[-1]:
             raise CircuitError(f"{function} needs an array with elements, but this has the shape {list(signal.shape)}.")
-        return signal
+        return signal.moved(axis, -1)
 
     def _shifted_powers(self, signal: Signal) -> tuple[Signal, Signal]:
         """The maximum m over the last axis, found by a tree of neighbours, and exp(signal - m)."""

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from neurocomp import display
 from neurocomp.arrays import Floats, Indices, Mask, Shape
 from neurocomp.circuit.graph import FIRING_KINDS, Graph, Kind, Wires
-from neurocomp.errors import CircuitError, DataError, suggestion
+from neurocomp.errors import CircuitError, DataError, OptionError, suggestion
 
 if TYPE_CHECKING:
     import networkx
@@ -111,14 +111,17 @@ class Circuit:
 
     def wire(self, name: str) -> Wires:
         if name not in self.wires:
-            raise CircuitError(f"The circuit has no value named '{name}'.{suggestion(name, self.wires)}")
+            stem = str(name).partition("[")[0]
+            fix = f" Name the whole array, '{stem}'." if stem in self.wires else suggestion(name, self.wires)
+            raise CircuitError(f"The circuit has no value named '{name}'.{fix}")
         return self.wires[name]
 
     def value(self, name: str) -> Floats:
         """What a source holds unless it is fed."""
         source = self.source(name)
         if not source.has_value:
-            raise DataError(f"The {source.role} '{name}' has no value. Give it one in the circuit, or feed it.")
+            ways = f"Give it one in the circuit, or feed it: --set {name}=0, or --data TABLE."
+            raise DataError(f"The {source.role} '{name}' has no value. {ways}")
         return np.asarray(self.graph.values[source.automata])
 
     def fit(self, name: str, value: ArrayLike, *, rows: bool = False) -> Floats:
@@ -127,7 +130,7 @@ class Circuit:
     def with_values(self, values: Mapping[str, ArrayLike]) -> Circuit:
         """The same circuit with other values in some of its sources."""
         held, sources = self.graph.values.copy(), dict(self.sources)
-        for name, value in values.items():
+        for name, value in named(values, "Values").items():
             held[self.source(name).automata] = self.fit(name, value)
             sources[name] = sources[name]._replace(has_value=True)
         duals = tuple(
@@ -139,8 +142,8 @@ class Circuit:
     def renumbered(self, graph: Graph, new_numbers: Indices) -> Circuit:
         """The same names on a graph into which automata have been inserted."""
 
-        def moved(named: Mapping[str, Wires]) -> dict[str, Wires]:
-            return {name: wires.renumbered(new_numbers) for name, wires in named.items()}
+        def moved(arrays: Mapping[str, Wires]) -> dict[str, Wires]:
+            return {name: wires.renumbered(new_numbers) for name, wires in arrays.items()}
 
         def moved_signals(signals: Wires) -> Wires:
             places = new_numbers[: len(signals.automata)]
@@ -191,11 +194,31 @@ class Circuit:
         return to_networkx(self.graph, self.cycle_names)
 
 
+def named(given: Mapping[str, ArrayLike], subject: str) -> Mapping[str, ArrayLike]:
+    if not isinstance(given, Mapping):
+        raise DataError(f"{subject} are given as a mapping from names to numbers, not as {type(given).__name__}.")
+    return given
+
+
+def require_circuit(circuit: object, user: str) -> None:
+    if not isinstance(circuit, Circuit):
+        raise OptionError(f"{user} needs a circuit, not {type(circuit).__name__}. Use nc.load or nc.parse.")
+
+
+def as_names(names: str | Iterable[str] | None, option: str) -> tuple[str, ...]:
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable | None) else list(names or ())
+    if not all(isinstance(name, str) for name in listed):
+        raise OptionError(f"{option} takes a name or a list of names, not {names!r}.")
+    return tuple(dict.fromkeys(map(str, listed)))
+
+
 def fitted(value: ArrayLike, shape: Shape, subject: str, *, rows: bool = False) -> Floats:
     """A value in a shape, which a scalar fills. With `rows`, it may have one more, leading, axis."""
     array = as_numbers(value, subject)
     if array.shape == shape or (rows and array.ndim and array.shape[1:] == shape):
         return array
+    if rows and not shape and array.shape[1:] == (1,):
+        return array[:, 0]
     if array.ndim == 0:
         return np.full(shape, array)
     page = f", or [{', '.join(map(str, ['rows', *shape]))}] for a page" if rows else ""
@@ -204,9 +227,13 @@ def fitted(value: ArrayLike, shape: Shape, subject: str, *, rows: bool = False) 
 
 
 def as_numbers(value: ArrayLike, subject: str) -> Floats:
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     try:
+        if np.any(getattr(value, "_mask", False)):
+            raise DataError(f"{subject} has masked entries. Fill them, or leave their rows out.")
         array = np.asarray(value)
-        if array.dtype.kind in "USc" or (array.dtype.kind == "O" and None in array):
+        if array.dtype.kind not in "biufO" or (array.dtype.kind == "O" and None in array):
             raise TypeError
         return np.asarray(array, np.float64)
     except (TypeError, ValueError, OverflowError):

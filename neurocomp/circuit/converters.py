@@ -64,7 +64,10 @@ def define(
     name: str, function: Callable[..., Any], derivative: Callable[..., Any] | None = None, *, arity: int | None = None
 ) -> Converter:
     """A converter from a function of terms. `derivative` gives its slope, or a pair of slopes for two arguments."""
-    arity = len(signature(function).parameters) if arity is None else arity
+    if arity is None:
+        arity = (
+            getattr(function, "nin", None) or getattr(function, "arity", None) or len(signature(function).parameters)
+        )
     if arity not in (1, 2):
         raise CircuitError(f"Converter '{name}' has {arity} arguments; a converter takes one or two.")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from neurocomp.arrays import Indices
-from neurocomp.circuit.circuit import Circuit, Dual, Role, Source, joined
+from neurocomp.circuit.circuit import Circuit, Dual, Role, Source, as_names, joined, require_circuit
 from neurocomp.circuit.draft import NO_WIRES, Draft
 from neurocomp.circuit.graph import NONE, Bank, Kind, Wires
 from neurocomp.circuit.reversal import reverse
@@ -23,6 +23,7 @@ def dual(circuit: Circuit, wrt: str | Iterable[str] | None = None, *, fed: bool 
 
     `wrt` names the sources or wires to differentiate by; paths that reach none of them are left out.
     """
+    require_circuit(circuit, "The dual")
     cycle = len(circuit.duals) + 1
     ordinal = str(cycle) if cycle > 1 else ""
     wanted = {name: circuit.wire(name) for name in wanted_names(circuit, wrt)}
@@ -61,7 +62,7 @@ def dual(circuit: Circuit, wrt: str | Iterable[str] | None = None, *, fed: bool 
 
 def wanted_names(circuit: Circuit, wrt: str | Iterable[str] | None = None) -> tuple[str, ...]:
     """What derivatives are taken by: `wrt`, or as in the previous dual, or the parameters, or else the inputs."""
-    if names := (wrt,) if isinstance(wrt, str) else tuple(dict.fromkeys(wrt or ())):
+    if names := as_names(wrt, "wrt"):
         return names
     if circuit.duals:
         return tuple(circuit.duals[-1].derivatives)

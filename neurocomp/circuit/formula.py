@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from neurocomp import limits
@@ -68,7 +68,6 @@ class Formula:
         """The value in float64."""
         return self.fold(arguments, float, lambda name, operands: PRIMITIVES[name].value(ops, *operands))
 
-    @cached_property
     def on_floats(self) -> Callable[..., float]:
         """`evaluate` as a function of Python floats. Most formulas are one primitive, which is then called directly."""
         *firsts, last = self.steps

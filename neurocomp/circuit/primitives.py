@@ -50,7 +50,10 @@ PRIMITIVES: dict[str, Primitive] = {
     "exp": Primitive(elementary.exp, lambda x: (Term("exp", x),)),
     "log": Primitive(_library("log"), lambda x: (1 / x,)),
     # log, but 0 at 0, where a power does not change with its exponent.
-    "log_of_base": Primitive(lambda ops, x: ops.library("log", ops.where(x == 0.0, 1.0, x)), lambda x: (1 / x,)),
+    "log_of_base": Primitive(
+        lambda ops, x: ops.library("log", ops.where(x == 0.0, 1.0, x)),
+        lambda x: (1 / (x + (1 - Term("above", abs(x), 0))),),
+    ),
     "sin": Primitive(_library("sin"), lambda x: (Term("cos", x),)),
     "cos": Primitive(_library("cos"), lambda x: (-Term("sin", x),)),
     "atan": Primitive(_library("atan"), lambda x: (1 / (1 + x**2),)),

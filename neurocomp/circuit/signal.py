@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from neurocomp.arrays import Floats, Indices, Shape
 from neurocomp.circuit.converters import BUILT_IN, Converter
+from neurocomp.circuit.habits import Symbolic
 from neurocomp.errors import CircuitError
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Addends(NamedTuple):
         return [part, *reversed(parts)]
 
 
-class Signal:
+class Signal(Symbolic):
     """An array of cells. A cell is the number of an automaton or, if negative, stands for a constant.
 
     A sum stays open until something other than a sum reads it, so that ``a + b - c`` is one summator.
@@ -71,7 +72,10 @@ class Signal:
         return self.transpose()
 
     def transpose(self, axes: Shape | None = None) -> Signal:
-        return Signal(self.assembly, self.cells.transpose(axes))
+        try:
+            return Signal(self.assembly, self.cells.transpose(axes))
+        except (ValueError, TypeError):
+            raise CircuitError(f"The axes {axes} are not an order of those of {list(self.shape)}.") from None
 
     def reshape(self, *shape: int | Shape) -> Signal:
         sizes = np.ravel(shape).tolist()
@@ -90,14 +94,20 @@ class Signal:
             raise CircuitError(f"A value of shape {list(new.shape)} does not fit into {list(place)}.") from None
         return Signal(self.assembly, cells)
 
+    def moved(self, axis: int, to: int) -> Signal:
+        """With one axis in another place."""
+        if not (isinstance(axis, int | np.integer) and -self.ndim <= axis < self.ndim):
+            raise CircuitError(f"A value of shape {list(self.shape)} has no axis {axis}.")
+        return Signal(self.assembly, np.moveaxis(self.cells, axis, to))
+
+    def like(self, value: Operand) -> Signal:
+        return self.assembly.signal(value)
+
     def convert(self, converter: Converter, *operands: Operand) -> Signal:
         return self.assembly.convert(converter, *operands)
 
     def __repr__(self) -> str:
         return f"<Signal of shape {list(self.shape)}>"
-
-    def __bool__(self) -> bool:
-        raise CircuitError("A circuit cannot branch on a signal; use step, max or min.")
 
     def __len__(self) -> int:
         if not self.shape:
@@ -158,18 +168,5 @@ class Signal:
     def __abs__(self) -> Signal:
         return self.convert(BUILT_IN["abs"], self)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Operand, **options: Any) -> Any:
-        """Lets ``array @ signal`` and ``np.tanh(signal)`` build automata."""
-        name = _CONVERTER_NAMES.get(ufunc.__name__, ufunc.__name__)
-        if method == "__call__" and not options:
-            if name in BUILT_IN:
-                return self.convert(BUILT_IN[name], *operands)
-            if name in _OPERATORS:
-                return getattr(self.assembly, name)(*operands)
-        raise CircuitError(f"No automaton computes numpy.{ufunc.__name__} in this way; use the builder's functions.")
-
 
 Operand = Signal | ArrayLike | list[Any] | tuple[Any, ...]
-
-_CONVERTER_NAMES = {"arctan": "atan", "absolute": "abs", "maximum": "max", "minimum": "min"}
-_OPERATORS = ("add", "subtract", "multiply", "divide", "power", "matmul", "negative")

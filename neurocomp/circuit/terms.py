@@ -6,6 +6,7 @@ import operator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from neurocomp.circuit.habits import Symbolic
 from neurocomp.errors import CircuitError
 
 if TYPE_CHECKING:
@@ -14,16 +15,18 @@ if TYPE_CHECKING:
 _RATIONAL = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv}
 
 
-class Term:
+class Term(Symbolic):
     """A primitive applied to terms, an ``argument`` (`number` is its port) or a ``constant``."""
 
     __slots__ = ("number", "operands", "primitive")
-    __array_ufunc__ = None
 
     def __init__(self, primitive: str, *operands: Term | float, number: float = 0.0) -> None:
         self.primitive = primitive
         self.operands: tuple[Term, ...] = tuple(map(as_term, operands))
         self.number = number
+
+    def like(self, value: Term | float) -> Term:
+        return as_term(value)
 
     def equals(self, number: float) -> bool:
         return self.primitive == "constant" and self.number == number
@@ -76,9 +79,6 @@ class Term:
     def __abs__(self) -> Term:
         return Term("abs", self)
 
-    def __bool__(self) -> bool:
-        raise CircuitError("A converter cannot branch on its argument; use step, max or min.")
-
 
 def exactly(primitive: str, *numbers: float) -> float | None:
     """The primitive's value, if it is surely free of rounding. Proofs rely on no other step being done in advance."""
@@ -102,5 +102,5 @@ def as_term(value: Term | float) -> Term:
         return value
     try:
         return Term("constant", number=float(value))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, CircuitError):
         raise CircuitError("A converter may use only its own arguments and single numbers.") from None

@@ -125,7 +125,7 @@ def _behaviour(bank: Bank, arithmetic: Arithmetic) -> Behaviour:
 
 def _unrounded(bank: Bank, signs: list[int]) -> Callable[..., float]:
     if bank.converter:
-        return bank.converter.formula.on_floats
+        return bank.converter.formula.on_floats()
     if bank.kind == Kind.SUMMATOR:
         return lambda *terms: reduce(operator.add, map(operator.mul, terms, signs))
     return operator.mul if bank.kind == Kind.MULTIPLIER else float

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.circuit import Circuit, as_names, cycle_name, require_circuit
 from neurocomp.circuit.dual import wanted_names
 from neurocomp.engines.feeding import Feed, directions, feed
 from neurocomp.engines.plans import Plans
@@ -45,22 +45,25 @@ class Emulator:
         watch: str | Iterable[str] = (),
         seed: int = 0,
     ) -> None:
-        if not isinstance(circuit, Circuit):
-            raise OptionError(f"An emulator needs a circuit, not {type(circuit).__name__}. Use nc.load or nc.parse.")
+        require_circuit(circuit, "An emulator")
+        if not isinstance(seed, int | np.integer):
+            raise OptionError(f"The seed must be a whole number, not {seed!r}.")
         if engine is not None:
             _choice("engine", engine, ENGINES)
         if threads is not None and not (isinstance(threads, int | np.integer) and threads > 0):
             raise OptionError(f"The number of threads must be a whole number above 0, not {threads!r}.")
         self.machine = as_machine(machine)
         self.wrt = wanted_names(circuit, wrt)
-        watched = (watch,) if isinstance(watch, str) else tuple(watch)
+        watched = as_names(watch, "watch")
         for name in (*self.wrt, *watched):
             circuit.wire(name)
-        self._plans = Plans(circuit, self.machine, self.wrt, watched, engine, int(threads or os.cpu_count() or 1), seed)
+        self._plans = Plans(
+            circuit, self.machine, self.wrt, watched, engine, int(threads or os.cpu_count() or 1), int(seed)
+        )
 
         self._cycles_are_chosen = cycles is not None
         if cycles is not None:
-            self._depth = CYCLES.index(_choice("cycle", str(cycles).replace("_", "-"), CYCLES))
+            self._depth = depth_of(cycles)
         elif any(each.feeds for each in circuit.duals):
             self._depth = len(circuit.duals)
         else:
@@ -68,6 +71,9 @@ class Emulator:
         if self._depth and (cycles or wrt):
             # If there is no loss to differentiate, say so now.
             self._plans.dualised(1)
+
+    def __repr__(self) -> str:
+        return f"<Emulator of {self._plans.given.name!r} up to {cycle_name(self._depth)} on {self.machine!r}>"
 
     @property
     def circuit(self) -> Circuit:
@@ -92,7 +98,7 @@ class Emulator:
         `rate` runs the update cycle in place of back-back. `observer` sees every firing, with ticks that count from the
         start of the run. It needs the token engine, as does `shuffle`, which permutes the firings within each tick.
         """
-        for option, number in (("decay", decay), ("rate", rate or 0.0)):
+        for option, number in (("decay", decay), ("rate", 0.0 if rate is None else rate)):
             if not (isinstance(number, int | float | np.number) and isfinite(number)):
                 raise OptionError(f"The {option} must be a finite number, not {number!r}.")
         fed = feed(self._plans.given, {} if values is None else values)
@@ -117,7 +123,11 @@ class Emulator:
     ) -> Mapping[str, Floats] | None:
         """What back-back is fed from outside, which may take a first pass. None if a row's own gradient will do."""
         if along is not None:
-            return directions({name: self._plans.given.wire(name) for name in self.wrt}, along, fed.rows)
+            return directions(
+                {name: self._plans.given.wire(name) for name in self._plans.dualised(1).duals[0].derivatives},
+                along,
+                fed.rows,
+            )
         if depth == 2 and (fed.rows is not None or decay) and not self._plans.is_fed(2):
             run.through(1)
             return run.derivatives[0]
@@ -140,6 +150,11 @@ class Emulator:
         if depth > 2 and fed.rows is not None:
             raise OptionError("A page can go through two duals at most. Run a deeper dual one row at a time.")
         return depth
+
+
+def depth_of(cycles: str) -> int:
+    """How many duals a run up to and including this cycle goes through."""
+    return CYCLES.index(_choice("cycle", str(cycles).replace("_", "-"), CYCLES))
 
 
 def _choice(what: str, chosen: str, choices: tuple[str, ...]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit, Role, fitted
+from neurocomp.circuit.circuit import Circuit, Role, fitted, named
 from neurocomp.circuit.graph import Wires
 from neurocomp.errors import DataError, suggestion
 
@@ -31,9 +31,7 @@ class Feed(NamedTuple):
 
 
 def feed(circuit: Circuit, given: Mapping[str, ArrayLike]) -> Feed:
-    if not isinstance(given, Mapping):
-        raise DataError(f"Values are given as a mapping from the sources' names, not as {type(given).__name__}.")
-    values = {name: circuit.fit(name, value, rows=True) for name, value in given.items()}
+    values = {name: circuit.fit(name, value, rows=True) for name, value in named(given, "Values").items()}
     varying = tuple(n for n, source in circuit.sources.items() if n in values and values[n].shape != source.shape)
     counts = {name: len(values[name]) for name in varying}
     if len(set(counts.values())) > 1:
@@ -54,7 +52,7 @@ def feed(circuit: Circuit, given: Mapping[str, ArrayLike]) -> Feed:
 
 def directions(wanted: Mapping[str, Wires], along: Mapping[str, ArrayLike], rows: int | None) -> dict[str, Floats]:
     """The vector that back-back is fed: `along`, and 0 for the names that it leaves out."""
-    for name in along:
+    for name in named(along, "Directions"):
         if name not in wanted:
             raise DataError(
                 f"'{name}' is given a direction, but no derivative is taken by it.{suggestion(name, wanted)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Stage(NamedTuple):
     outcome: Pass
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Ticks and incidents are worked out when first read, so a loop that wants only numbers does not pay for them."""
 
@@ -58,7 +58,15 @@ class Result:
     rows: int | None
     """None for one row that was given without an axis of rows."""
     engine: str
-    stages: Sequence[Stage] = field(repr=False)
+    stages: Sequence[Stage]
+
+    def __repr__(self) -> str:
+        held = [
+            f"{name} {list(getattr(self, name))}"
+            for name in ("outputs", "gradient", "back_back")
+            if getattr(self, name)
+        ]
+        return f"<Result of {self.rows or 1:,} row{'s' * ((self.rows or 1) > 1)}: loss {self.loss}, {', '.join(held)}>"
 
     @property
     def gradient(self) -> Mapping[str, Floats]:
@@ -93,7 +101,7 @@ class Result:
     @property
     def finite(self) -> bool:
         """Whether every value in the machine, and every sum over the page, was finite."""
-        sums = (total for stage in self.stages for total in stage.outcome.sums)
+        sums = [self.loss or 0.0, *(total for each in self.derivatives for total in each.values())]
         return all(stage.outcome.finite for stage in self.stages) and all(np.isfinite(total).all() for total in sums)
 
     @cached_property

@@ -53,12 +53,12 @@ class Run:
         """One pass through `depth` duals, the last of them fed `direction` if there is one."""
         runner, page = self.prepare(depth, direction)
         self._read = dict(zip(runner.keys, self._pass(runner, page), strict=True))
-        self.derivatives = [{name: self._read[order, name] for name in self._plans.wrt} for order in range(depth)]
-        if self._decay and depth:
-            for name in set(self._plans.given.names(Role.PARAM)) & set(self._plans.wrt):
-                self.derivatives[0][name] = self._read[0, name] + self._decay * self._parameter(name)
-                if direction is not None:
-                    self.derivatives[1][name] = self._read[1, name] + self._decay * direction[name]
+        self.derivatives = [
+            {name: self._read[order, name] for name in each.derivatives}
+            for order, each in enumerate(runner.task.circuit.duals)
+        ]
+        if self._decay:
+            self._add_decay(direction)
 
     def update(self, rate: float) -> None:
         rule, weights = Rule(rate), Weights({name: self._parameter(name) for name in self._plans.learnt}, {})
@@ -75,9 +75,18 @@ class Run:
         if circuit.objective and circuit.objective not in unknown:
             loss = read["loss", circuit.objective].item()
             if self._decay:
-                squares = (float(np.sum(self._parameter(name) ** 2)) for name in circuit.names(Role.PARAM))
+                with np.errstate(all="ignore"):
+                    squares = [float(np.sum(self._parameter(name) ** 2)) for name in circuit.names(Role.PARAM)]
                 loss += self._decay / 2 * sum(squares)
         return Result(outputs, loss, self.derivatives, self._updated, wires, self._fed.rows, self._engine, self._stages)
+
+    def _add_decay(self, direction: Mapping[str, Floats] | None) -> None:
+        params = self._plans.given.names(Role.PARAM)
+        orders = [{name: self._parameter(name) for name in params}, direction or {}]
+        with np.errstate(all="ignore"):
+            for derivatives, values in zip(self.derivatives, orders, strict=False):
+                for name in derivatives.keys() & values.keys() & set(params):
+                    derivatives[name] = derivatives[name] + self._decay * values[name]
 
     def _pass(self, runner: Runner, page: Page) -> list[Floats]:
         outcome: Pass

@@ -28,6 +28,10 @@ class Runner:
     threads: int
     _row_learners: dict[Circuit, RowLearner] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[type[Runner], tuple[Task, list[Key], int]]:
+        """Another process prepares its own engines."""
+        return Runner, (self.task, self.keys, self.threads)
+
     @cached_property
     def network(self) -> Network:
         return Network(self.task.circuit, self.task.machine)

@@ -1,3 +1,5 @@
+import math
+
 import networkx
 import numpy as np
 import pytest
@@ -53,6 +55,12 @@ def test_numpy_functions_and_arrays_build_automata():
         (lambda b, a, c, x, w: a / 0, "Division by the constant 0"),
         (lambda b, a, c, x, w: a * np.inf, "must be finite"),
         (lambda b, a, c, x, w: a if a else c, "cannot branch"),
+        (lambda b, a, c, x, w: b.converter("f", lambda s: s if s > 0 else 0), "cannot branch"),
+        (lambda b, a, c, x, w: b.converter("f", lambda s: math.tanh(s)), "not a number until the circuit runs"),
+        (lambda b, a, c, x, w: b.converter("f", lambda s: s * a), "only its own arguments"),
+        (lambda b, a, c, x, w: a ^ 2, "not \\^"),
+        (lambda b, a, c, x, w: b.sum(w, axis=2), "has no axis 2"),
+        (lambda b, a, c, x, w: w.transpose((0, 0)), "not an order"),
         (lambda b, a, c, x, w: np.cumsum(np.floor(x)), "numpy.floor"),
         (lambda b, a, c, x, w: b.input("a"), "already in use"),
         (lambda b, a, c, x, w: b.loss("E", x), "A loss is a scalar"),
@@ -63,6 +71,13 @@ def test_numpy_functions_and_arrays_build_automata():
 def test_a_mistake_is_named(formula, message):
     with pytest.raises(nc.NeurocompError, match=message):
         built(formula)
+
+
+def test_converters_may_be_written_with_numpy():
+    def formula(b, a, c, x, w):
+        return b.converter("f", lambda s: np.float64(3) * np.square(np.sin(s)))(a) + b.converter("g", np.maximum)(a, c)
+
+    assert nc.Emulator(built(formula)).run().outputs["y"] == pytest.approx(3 * math.sin(2) ** 2 + 3, 1e-15)
 
 
 def test_the_graph_is_immutable():

@@ -46,6 +46,18 @@ def test_the_dual_can_be_taken_a_third_time():
     assert [each["x"] for each in derivatives] == pytest.approx([4 * x**3, 48 * x**5, 48 * x**5 * 240 * x**4], 1e-14)
 
 
+def test_each_dual_may_be_by_something_else():
+    circuit = nc.dual(nc.dual(nc.parse("param a = 2\nparam b = 5\nloss E = a**3 * b"), "b"), "a")
+    result = nc.Emulator(circuit).run()
+    assert (result.gradient, result.back_back) == ({"b": 8}, {"a": 12 * 8})
+    assert nc.Emulator(circuit).run(along={"b": 1}).back_back == {"a": 12}
+
+
+def test_a_power_with_a_learnt_exponent_has_second_derivatives_at_zero():
+    result = nc.Emulator(nc.parse("param x = 0\nparam w = 2\nloss E = x**w")).run(along={"x": 1, "w": 1})
+    assert result.back_back == {"x": 2, "w": 0}
+
+
 def test_a_fed_dual_gives_a_vector_times_the_jacobian():
     circuit = nc.dual(nc.parse("input x[2] = [2, 3]\noutput y = [x[0] * x[1], sin(x[0])]"), fed=True)
     gradient = nc.Emulator(circuit).run({"mu(y)": [10, 1]}).gradient["x"]

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -59,6 +60,22 @@ def test_a_result_does_not_change_when_the_caller_reuses_its_arrays(engine):
     assert (result.finite, result.first_not_finite.row) == (False, 1)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_emulators_and_results_can_be_sent_to_another_process(engine):
+    emulator, page = nc.Emulator(nc.parse("input x\noutput y = sqrt(x)"), engine=engine), {"x": [4.0, -1.0]}
+    emulator, result = pickle.loads(pickle.dumps((emulator, emulator.run(page))))
+    for each in (result, emulator.run(page)):
+        assert (each.gradient["x"][0], each.first_not_finite.row, each.ticks.forward) == (0.25, 1, 1)
+
+
+def test_a_column_of_targets_may_have_an_axis_of_its_own():
+    assert nc.Emulator(nc.parse(LINE)).run({"x": [1, 2], "t": [[0], [1]]}).loss == 17
+
+
+def test_decay_that_overflows_is_not_finite():
+    assert not nc.Emulator(nc.parse("param w = 1e200\nloss E = w")).run(decay=1).finite
+
+
 def test_a_page_without_targets_runs_forward_only():
     result = nc.Emulator(nc.parse(LINE)).run({"x": [1, 2]})
     assert (result.outputs["y"].tolist(), result.loss, result.gradient) == ([3, 6], None, {})
@@ -99,6 +116,13 @@ def test_memory_stays_flat_on_a_long_page(engine, rows):
         ({"cycles": "backward"}, {"x": [1, 2]}, {}, "needs values for the target 't'"),
         ({"cycles": "forward"}, {}, {"rate": 0.1}, "switched off"),
         ({}, {}, {"along": {"x": 1}}, "no derivative is taken by it"),
+        ({"wrt": 3}, {}, {}, "a name or a list of names"),
+        ({"wrt": "w[0]"}, {}, {}, "Name the whole array"),
+        ({"seed": 1.5}, {}, {}, "seed must be a whole number"),
+        ({}, {"x": np.ma.array([1, 2], mask=[0, 1])}, {}, "masked entries"),
+        ({}, {"x": np.datetime64("2020-01-01")}, {}, "must be a real number"),
+        ({}, {}, {"along": [1, 2]}, "as a mapping"),
+        ({}, {}, {"rate": np.ones(2)}, "finite number"),
         ({}, {}, {"decay": np.nan}, "finite number"),
     ],
 )

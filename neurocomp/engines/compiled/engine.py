@@ -31,6 +31,10 @@ class CompiledEngine:
         self._lowerings: dict[int, Lowering] = {}
         self._executables: dict[tuple[int, int], Executable] = {}
 
+    def __reduce__(self) -> tuple[type[CompiledEngine], tuple[Task, int]]:
+        """Addresses mean nothing in another process, which compiles for itself."""
+        return CompiledEngine, (self.task, self.threads)
+
     @cached_property
     def timing(self) -> Timing:
         return Timing(self.task.circuit, self.task.machine)
@@ -79,6 +83,9 @@ class CompiledPass:
             self._page = page._replace(values={name: value.copy() for name, value in page.values.items()})
             totals, self.collected = canonical(totals), [canonical(table) for table in self.collected]
         self.sums = [*known_sums, *parted(totals[lowering.accumulators], lowering.task.summed)]
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in ("_executable", "_tables")}
 
     @cached_property
     def overflows(self) -> int:

@@ -68,7 +68,8 @@ def test_an_unknown_suffix_is_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_picture_in_the_readme_is_up_to_date():
-    kept = Path(__file__).parents[3] / "docs" / "images" / "textbook.svg"
-    drawn = nc.draw("textbook", cycles="backward", values=True)
+@pytest.mark.parametrize("example", ["neuron", "textbook"])
+def test_the_pictures_in_the_docs_are_up_to_date(example):
+    kept = Path(__file__).parents[3] / "docs" / "images" / f"{example}.svg"
+    drawn = nc.draw(example, cycles="backward", values=True)
     assert words(drawn.svg) == words(kept.read_bytes()), "run: make pictures"
