@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
@@ -12,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import Loadable, load
 from neurocomp.arrays import Floats
-from neurocomp.ball import cells, iteration, local, regions
+from neurocomp.ball import iteration, local, regions
 from neurocomp.ball.answer import Answer
 from neurocomp.ball.cells import Domain, Watcher
-from neurocomp.ball.system import System
+from neurocomp.ball.system import System, automata_of
 from neurocomp.ball.unknowns import Unknowns, Within
 from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.engines.feeding import feed
@@ -116,7 +117,7 @@ class _Options:
             if self.within is not None:
                 search = regions.minimum_in_box if is_minimum else regions.zeros_in_box
                 domain = Domain(*system.unknowns.bounds(self.within))
-                answer = search(system, domain, self._budget or cells.BUDGET, watcher)
+                answer = search(system, domain, self._budget, watcher)
             elif self.radius is not None:
                 pure = regions.minimum_in_ball if is_minimum else regions.zero_in_ball
                 steps = self._budget or iteration.STEPS
@@ -162,8 +163,16 @@ def _system(
     if not is_gradient:
         _require_equations(circuit, unknowns, fed.rows, fed.absent_targets, options.decay)
     rows = {name: fed.values[name] for name in fed.varying}
-    held = circuit.with_values(fixed) if fixed else circuit
+    held = _holding(circuit, fixed) if fixed else circuit
     return System(held, unknowns, rows, is_gradient=is_gradient, decay=options.decay), point
+
+
+def _holding(circuit: Circuit, values: Values) -> Circuit:
+    """A given value stands for itself, even if the circuit had worked out the same float for that source."""
+    if folded := circuit.folded:
+        kept = ~np.isin(folded.automata, automata_of(circuit, tuple(values)))
+        folded = folded._replace(automata=folded.automata[kept], numbers=folded.numbers[kept])
+    return replace(circuit, folded=folded).with_values(values)
 
 
 def _values(source: Loadable, circuit: Circuit, data: Any) -> Values:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neurocomp import limits
 from neurocomp.arrays import Floats, Indices, Mask
 from neurocomp.ball.intervals import Intervals
 
-BUDGET = 200_000
-_FEW = 24
-"""A round costs much the same for this many cells as for one, so fewer are cut again before they are looked at."""
+_BUDGET = 200_000
+_DEFAULT_WORK = 5 * 10**10
+"""Cells that take long are allowed fewer by default: about this many operations in all."""
+_FEW = 128
+"""A round costs much the same for this many cells as for one, so the box is cut into as many at once."""
 _MOST_CLUSTERS = 100
 
 
@@ -50,23 +53,33 @@ class Domain:
 class Queue:
     """Cells, oldest first, handed out many at a time until the budget is spent."""
 
-    def __init__(self, domain: Domain, budget: int, cost: int, watcher: Watcher | None) -> None:
-        self._domain, self._budget, self._watcher = domain, budget, watcher
+    def __init__(self, domain: Domain, budget: int | None, cost: int, watcher: Watcher | None) -> None:
+        """`cost` counts the operations for the values on one cell."""
         size = len(domain.width)
+        work = (cost + size**2 // 50 + 1) * size
+        limits.require_within((budget or 0) * size, limits.CELL_SIDES, "cells times unknowns")
+        self._domain, self._watcher = domain, watcher
+        self._budget = budget or max(_FEW, min(_BUDGET, _DEFAULT_WORK // work))
         # A round takes little memory, and too little time to hold up the progress display or Ctrl-C.
-        self._batch = max(1, min(4096, 2**20 // size**2, 2**26 // ((cost + 1) * size)))
+        self._batch = max(1, min(4096, 2**20 // size**2, 2**26 // work))
         self.examined = 0
-        self.waiting = domain.outer[None]
-        while 2 * len(self.waiting) <= min(_FEW, budget) and domain.can_cut(self.waiting).any(1).all():
-            self.waiting = domain.cut(self.waiting)
+        self._next = domain.outer[None]
+        self._later: list[Intervals] = []
+        while 2 * len(self._next) <= min(_FEW, self._budget) and domain.can_cut(self._next).any(1).all():
+            self._next = domain.cut(self._next)
 
     def __iter__(self) -> Iterator[Intervals]:
-        while count := min(len(self.waiting), self._batch, self._budget - self.examined):
-            cells, self.waiting = self.waiting[:count], self.waiting[count:]
+        while count := min(len(self._next), self._batch, self._budget - self.examined):
+            cells, self._next = self._next[:count], self._next[count:]
             self.examined += count
             yield cells
+            if len(self._next) < self._batch:
+                self._next, self._later = self.waiting(), []
             if self._watcher:
-                self._watcher(Progress(self.examined, len(self.waiting), self._budget))
+                self._watcher(Progress(self.examined, len(self._next) + sum(map(len, self._later)), self._budget))
+
+    def waiting(self) -> Intervals:
+        return Intervals.joined([self._next, *self._later])
 
     def put(self, before: Intervals, after: Intervals) -> Mask:
         """Takes back cells that have been narrowed, and cuts those that gained little. Tells which are too small."""
@@ -75,7 +88,7 @@ class Queue:
         old, new = (np.maximum.reduce(can_cut * cells.width / self._domain.width, 1) for cells in (before, after))
         has_shrunk = new < 0.7 * old
         parts = self._domain.cut(after[is_large & ~has_shrunk])
-        self.waiting = Intervals.joined([self.waiting, after[has_shrunk], parts])
+        self._later += [after[has_shrunk], parts]
         return np.asarray(~is_large)
 
 

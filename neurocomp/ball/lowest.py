@@ -26,7 +26,7 @@ class Lowest(NamedTuple):
     cells: int
 
 
-def lowest(system: System, domain: Domain, budget: int, watcher: Watcher | None = None) -> Lowest:
+def lowest(system: System, domain: Domain, budget: int | None, watcher: Watcher | None = None) -> Lowest:
     search = _Search(system, domain, Queue(domain, budget, system.cost, watcher))
     for cells in search.queue:
         search.examine(cells)
@@ -81,7 +81,7 @@ class _Search:
 
     def outcome(self) -> Lowest:
         finished = Intervals.joined(self._finished)
-        cells = Intervals.joined([finished, self.queue.waiting])
+        cells = Intervals.joined([finished, self.queue.waiting()])
         # A minimum on a face may be too steep for any centre to come close.
         inner = self.domain.inner
         ends = np.where(

@@ -36,12 +36,12 @@ def minimum_in_ball(system: System, centre: Floats, radius: float, *, refreshed:
     return replace(answer, minimum=loss_on(system, box), fit=statistics(system, box.mid))
 
 
-def zeros_in_box(system: System, domain: Domain, budget: int, watcher: Watcher | None) -> Answer:
+def zeros_in_box(system: System, domain: Domain, budget: int | None, watcher: Watcher | None) -> Answer:
     boxes, may_be_outside, leftover, reason, cells = all_zeros(system, domain, budget, watcher)
     return _searched(system, domain, solutions_in(system, boxes, may_be_outside), leftover, reason, cells)
 
 
-def minimum_in_box(system: System, domain: Domain, budget: int, watcher: Watcher | None) -> Answer:
+def minimum_in_box(system: System, domain: Domain, budget: int | None, watcher: Watcher | None) -> Answer:
     minimum, boxes, leftover, reason, cells = lowest(system, domain, budget, watcher)
     touches = np.asarray(((boxes.low <= domain.inner.low) | (boxes.high >= domain.inner.high)).any(1))
     is_stationary = np.zeros(len(boxes), bool)

@@ -27,7 +27,7 @@ class Zeros(NamedTuple):
     cells: int
 
 
-def all_zeros(system: System, domain: Domain, budget: int, watcher: Watcher | None = None) -> Zeros:
+def all_zeros(system: System, domain: Domain, budget: int | None, watcher: Watcher | None = None) -> Zeros:
     search = _Search(system, domain, Queue(domain, budget, system.cost, watcher))
     for cells in search.queue:
         search.examine(cells)
@@ -76,7 +76,7 @@ class _Search:
         boxes = boxes[~boxes.is_apart(self.domain.outer)]
         boxes = boxes[np.lexsort(_rounded_for_sorting(boxes, self.domain.width).T[::-1])]
         may_be_outside = ~boxes.is_inside(self.domain.inner)
-        waiting = self.queue.waiting[~self._are_known(self.queue.waiting)]
+        waiting = self.queue.waiting()
         leftover = Intervals.joined([small, doubtful, waiting])
         reason = None
         if len(leftover):

@@ -29,7 +29,7 @@ _SAMPLES = 160
 
 def require_drawable(path: str | os.PathLike[str], sides: int | None) -> None:
     """`sides` counts the unknowns, if it is a box that will be drawn."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
+    if Path(str(path)).suffix.lower() not in _SUFFIXES:
         raise OptionError(f"The picture '{path}' must end in {', '.join(_SUFFIXES[:-1])} or {_SUFFIXES[-1]}.")
     if sides not in (None, 2):
         raise OptionError(f"A box can be drawn only for two unknowns, but this has {sides:,}.")
@@ -51,8 +51,10 @@ def draw_proof(answer: Answer, system: System, path: str | os.PathLike[str]) -> 
 
 def _balls(axes: Axes, answer: Answer, system: System) -> None:
     first = answer.steps[0].ball
-    extent = Intervals.joined(step.ball.hull()[None] for step in answer.steps).hull()
-    _plane(axes, answer, system, Intervals.around(extent.mid, np.full(2, 0.56 * extent.width.max())))
+    balls = [ball for step in answer.steps for ball in (step.ball, step.newton) if ball]
+    near = Ball(first.mid, 5 * first.rad)
+    extent = Intervals.joined(ball.hull()[None] for ball in balls if ball <= near).hull()
+    _plane(axes, answer, system, Intervals.around(extent.mid, np.full(2, 0.54 * extent.width.max())))
     visible = [step for step in answer.steps if step.ball.rad > first.rad / 300]
     for count, (ball, _, newton) in enumerate(visible):
         axes.add_patch(_circle(ball, fc=(_BLUE, 0.12), ec=_BLUE, label=None if count else "ball"))
@@ -83,7 +85,8 @@ def _box(axes: Axes, answer: Answer, system: System, box: Intervals) -> None:
     for count, (corner, sides) in enumerate(zip(undecided.low, undecided.width, strict=True)):
         label = None if count else "undecided"
         axes.add_patch(Rectangle(corner, *sides, fc=(_RED, 0.2), ec=_RED, lw=2, label=label))
-        axes.plot(*(corner + sides / 2), "x", color=_RED)
+        if (sides < box.width / 100).all():
+            axes.plot(*(corner + sides / 2), "x", color=_RED)
     axes.set_title(f"{'The global minimum' if answer.task == 'minimum' else f'Every {answer.task}'}: {answer.status}")
     _finish(axes, answer, 7)
 

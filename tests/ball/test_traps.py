@@ -116,6 +116,16 @@ def test_constants_mean_what_was_written(above, text, zero):
         assert not answer.proved or (len(answer.solutions) == 1 and holds(answer.solutions[0], true)), answer
 
 
+def test_a_given_value_replaces_one_that_was_worked_out():
+    assert holds(nc.solve(equation("x - a", above="input a = 1e16 + 1 - 1e16"), {"a": 0}).solutions[0], [0])
+
+
+def test_a_zero_hidden_by_rounding_is_proved_in_128_bits_in_a_box_too():
+    answer = nc.solve(equation("x*x - 2 + (1e17 + 1 - 1e17 - 1) / 1000"), within={"x": (1, 2)})
+    assert (answer.status, len(answer.solutions)) == ("proved", 1)
+    assert holds(answer.solutions[0], [mpmath.sqrt(2)])
+
+
 def test_a_builder_remembers_its_constants_too():
     builder = nc.Builder()
     builder.output("b", builder.param("x", value=2) / 49 - (builder.signal(1e16) + 1 - 1e16))

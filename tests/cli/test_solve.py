@@ -151,6 +151,7 @@ def test_a_terminal_sees_the_progress(monkeypatch, capsys):
         (("solve", "broyden", "--within", "x=0:1", "-o", "p.svg"), "two unknowns"),
         (("solve", "broyden", "--decay", "1"), "has none"),
         (("solve", "broyden", "--set", "n=100000"), "the limit is"),
+        (("solve", "himmelblau", "--within", "x=0:1", "--budget", "1000000000"), "the limit is"),
         (("solve", "crossing", "--wrt", "x"), "give 2 for 1"),
         (("minimize", "crossing"), "Add a loss"),
     ],
