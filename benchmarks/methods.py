@@ -47,7 +47,8 @@ def methods():
             solved = [ticks for ticks in firsts if ticks is not None]
             cells = [f"`{method}`", f"{len(solved)} of 5", median(solved)]
             for data in (IRIS, DIGITS):
-                runs = trainings(5, data=data, hidden=hidden, method=method)
+                epochs = 20 if method == "hebb" and data is DIGITS else None
+                runs = trainings(5, data=data, hidden=hidden, method=method, epochs=epochs)
                 cells += [accuracy(runs), median([run.ticks for run in runs])]
             yield cells
 

@@ -31,6 +31,8 @@ from neurocomp.learn.problem import Bench
 from neurocomp.learn.settings import Settings
 from neurocomp.learn.study import Study
 
+_USUAL_HIDDEN = ((16,),)
+
 
 def train(
     circuit: Loadable | Model | None = None,
@@ -53,7 +55,7 @@ def train(
     on_epoch: Callable[[Epoch], object] | None = None,
     **settings: Any,
 ) -> Training:
-    """Trains `circuit` or, with ``hidden=8``, a perceptron. The keywords are the command line's options.
+    """Trains `circuit` or, with none, a perceptron (``hidden=8``). The keywords are the command line's options.
 
     `data` is a table's file, a DataFrame, a mapping of columns or of sources, or a pair (X, y). With none, the circuit
     learns its own example. `values` are for sources that stay the same in every row, and for the first weights.
@@ -68,6 +70,8 @@ def train(
         resumption = Resumption(folder, _circuit_of(_loaded(circuit, given)))
         start, data = resumption.model, resumption.checkpoint.data if data is None else data
     else:
+        if circuit is None and data is not None:
+            given = given.filled(hidden=_USUAL_HIDDEN)
         start = _start(circuit, given, values or {})
     keeper = folder and Keeper(folder, may_replace=resume or overwrite)
     if isinstance(start, Model):
@@ -116,7 +120,7 @@ def _start(
     start = _loaded(circuit, settings)
     if start is None:
         if settings.hidden is None or values:
-            raise OptionError("Give a circuit to train, or --hidden 8 to build a perceptron for the table.")
+            raise OptionError("Give a circuit to train, or a table with --data to build a perceptron for.")
         return None
     if settings.hidden:
         raise OptionError("Give a circuit or --hidden, but not both. To change a circuit's const, use --set.")

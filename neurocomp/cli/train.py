@@ -35,7 +35,7 @@ def _either(name: str) -> str:
 
 _OPTIONS: dict[str, dict[str, tuple[str, Any, str]]] = {
     "network": {
-        "hidden": ("N", str, "build a perceptron: 8, layers 16x8, sizes to choose from 4,8,16, or auto"),
+        "hidden": ("N", str, "with no CIRCUIT: 8, layers 16x8, sizes to choose from 4,8,16, or auto (default: 16)"),
         "activation": ("NAME", str, f"{_either('activation')} (default: tanh)"),
         "encoding": ("NAME", str, f"of the classes: {_either('encoding')}"),
         "task": ("KIND", str, f"whether the target holds {_either('task')} (default: by its cells)"),

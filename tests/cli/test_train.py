@@ -58,6 +58,17 @@ def test_set_changes_the_circuit_that_is_saved(tmp_path):
     assert (len(result["gradient"]["w2"]), result["outputs"]["y"]) == (7, pytest.approx(0.25, abs=1e-6))
 
 
+def test_set_holds_an_input_for_every_row(tmp_path):
+    circuit, table = tmp_path / "gain.circuit", table_file(tmp_path / "rows.csv", ["x", "t"], [[1, 6], [2, 12]])
+    circuit.write_text("input x\ninput k\ntarget t\nparam w = 0\noutput y = k * w * x\nloss E = (y - t)**2\n")
+    report = neurocomp("train", circuit, "--data", table, "--set", "k=2", "-o", tmp_path / "model", "--json").json
+    assert report["parameters"]["w"] == pytest.approx(3)
+    assert neurocomp("run", tmp_path / "model", "--data", table, "--json").json["outputs"]["y"] == pytest.approx(
+        [6, 12]
+    )
+    assert "both from --set and from" in refusal("train", circuit, "--data", table, "--set", "k=2", "--set", "t=1")
+
+
 def test_labels_stay_text(tmp_path):
     rows = [[n, "</svg>" if n > 2 else "=1+1"] for n in range(6)]
     table = table_file(tmp_path / "odd.csv", ["<b>", "kind"], rows)

@@ -19,7 +19,7 @@ def test_the_sets_are_apart_stratified_and_seeded():
 
 
 def test_a_small_table_is_learnt_whole():
-    training = nc.train(data=parity(2), hidden=4)
+    training = nc.train(data=parity(2))
     assert (training.train.rows, training.train.accuracy, training.validation, training.test) == (4, 1, None, None)
 
 

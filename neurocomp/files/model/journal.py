@@ -4,6 +4,7 @@ They are written into a hidden folder, whose renaming commits them, and are then
 program is killed among those moves, a reader finds the rest where they wait, and the next writer moves them.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ def holds_anything(folder: Path) -> bool:
 @contextmanager
 def replacing_files(folder: Path) -> Iterator[Path]:
     """Yields the folder to write the new files into."""
-    drafts = folder / _DRAFTS
+    drafts, is_new = folder / _DRAFTS, not os.path.lexists(folder)
     try:
         _move_into_place(folder)
         shutil.rmtree(drafts, ignore_errors=True)
@@ -38,6 +39,8 @@ def replacing_files(folder: Path) -> Iterator[Path]:
         raise DataError(f"Cannot write the folder '{folder}': {error.strerror or error}.") from None
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
+        if is_new and os.path.isdir(folder) and not holds_anything(folder):
+            folder.rmdir()
 
 
 def _move_into_place(folder: Path) -> None:

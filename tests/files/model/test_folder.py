@@ -101,6 +101,9 @@ def test_a_full_disk_leaves_the_old_model(folder, monkeypatch):
     with pytest.raises(nc.NeurocompError, match="No space left"):
         nc.train("textbook", epochs=1, output=folder, overwrite=True)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+    with pytest.raises(nc.NeurocompError, match="No space left"):
+        nc.train("textbook", epochs=1, output=folder / "new")
+    assert not (folder / "new").exists()
 
 
 @pytest.mark.parametrize("name", ["model.json", "model.circuit", "weights.npz", "checkpoint.npz"])
