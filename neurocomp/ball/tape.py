@@ -105,13 +105,14 @@ class Recorder:
         return self.formula(converter.undeclared.formula, arguments)
 
     def guarded(self, converter: Converter, arguments: Sequence[int]) -> int:
-        """A slope that ``grad`` has put into the forward cycle is poison wherever its function is."""
+        """Poison also where an ignored argument is or, for a slope that ``grad`` made, where its function is."""
+        read = {int(step.number) for step in converter.undeclared.formula.steps if step.primitive == "argument"}
+        guards = [argument for port, argument in enumerate(arguments) if port not in read]
         slot = self.converter(converter, arguments)
         while converter.parent:
             converter = converter.parent[0]
-            nothing = self.apply("multiply", [self.constant(0.0), self.converter(converter, arguments)])
-            slot = self.apply("add", [slot, nothing])
-        return slot
+            guards.append(self.converter(converter, arguments))
+        return self.total([slot, *(self.apply("multiply", [self.constant(0.0), guard]) for guard in guards)])
 
     def tape(self, values: Sequence[int], slopes: Sequence[int] = ()) -> Tape:
         """The operations that these slots need, in stages."""

@@ -68,5 +68,5 @@ def _ends(name: str, pair: tuple[ArrayLike, ArrayLike], shape: Shape) -> tuple[F
     if not ((abs(low) <= 1e300) & (abs(high) <= 1e300)).all():
         raise OptionError(f"The ends of the box for '{name}' must be finite, and no larger than 1e300.")
     if not (np.nextafter(low, np.inf) < np.nextafter(high, -np.inf)).all():
-        raise OptionError(f"The low end of the box for '{name}' must be below its high end.")
+        raise OptionError(f"The low end of the box for '{name}' must be below its high end, by more than rounding.")
     return low, high

@@ -51,6 +51,7 @@ def every_way(circuit, low, high, function=nc.solve):
         "1 / exp(1000 + x)",
         "grad(abs(x - 0.1), x) + 0.5",
         "grad(log(x) + 2*x, x)",
+        "log(x)**0 + 2*x",
     ],
 )
 def test_no_zero_is_invented(text):
