@@ -73,7 +73,7 @@ def train(
         if circuit is None and data is not None:
             given = given.filled(hidden=_USUAL_HIDDEN)
         start = _start(circuit, given, values or {})
-    keeper = folder and Keeper(folder, may_replace=resume or overwrite)
+    keeper = Keeper(folder, may_replace=resume or overwrite) if folder else None
     if isinstance(start, Model):
         # The same seed divides the same table as before, so that the test rows stay unseen.
         given, machine = given.filled(seed=start.seed), start.machine if machine is None else machine
@@ -95,7 +95,7 @@ def train(
     settles = resumption.checkpoint.settles if resumption else given.epochs is None
     study = Study(material.networks, benches, material.examples, chosen, settles or bool(given.patience or given.kicks))
     source = table.name if table and os.path.isfile(table.name) else None
-    return Course(study, material, source, keeper, on_epoch).run(resumption and resumption.checkpoint.bookmark)
+    return Course(study, material, source, keeper, on_epoch).run(resumption.checkpoint.bookmark if resumption else None)
 
 
 def _folder(circuit: object, output: FolderPath | None, resume: bool, overwrite: bool) -> Path | None:
