@@ -65,9 +65,9 @@ def define(
 ) -> Converter:
     """A converter from a function of terms. `derivative` gives its slope, or a pair of slopes for two arguments."""
     if arity is None:
-        arity = (
-            getattr(function, "nin", None) or getattr(function, "arity", None) or len(signature(function).parameters)
-        )
+        # NumPy's functions have `nin`.
+        known = getattr(function, "nin", None) or getattr(function, "arity", None)
+        arity = known or len(signature(function).parameters)
     if arity not in (1, 2):
         raise CircuitError(f"Converter '{name}' has {arity} arguments; a converter takes one or two.")
 

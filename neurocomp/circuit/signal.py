@@ -94,11 +94,12 @@ class Signal(Symbolic):
             raise CircuitError(f"A value of shape {list(new.shape)} does not fit into {list(place)}.") from None
         return Signal(self.assembly, cells)
 
-    def moved(self, axis: int, to: int) -> Signal:
-        """With one axis in another place."""
-        if not (isinstance(axis, int | np.integer) and -self.ndim <= axis < self.ndim):
-            raise CircuitError(f"A value of shape {list(self.shape)} has no axis {axis}.")
-        return Signal(self.assembly, np.moveaxis(self.cells, axis, to))
+    def moved(self, axis: int | list[int], to: int | list[int]) -> Signal:
+        """With an axis, or several, in another place."""
+        try:
+            return Signal(self.assembly, np.moveaxis(self.cells, axis, to))
+        except (ValueError, TypeError):
+            raise CircuitError(f"A value of shape {list(self.shape)} has no axis {axis}.") from None
 
     def like(self, value: Operand) -> Signal:
         return self.assembly.signal(value)

@@ -101,7 +101,7 @@ class Result:
     @property
     def finite(self) -> bool:
         """Whether every value in the machine, and every sum over the page, was finite."""
-        sums = [self.loss or 0.0, *(total for each in self.derivatives for total in each.values())]
+        sums = [np.asarray(self.loss or 0.0), *(total for each in self.derivatives for total in each.values())]
         return all(stage.outcome.finite for stage in self.stages) and all(np.isfinite(total).all() for total in sums)
 
     @cached_property

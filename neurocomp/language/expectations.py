@@ -39,7 +39,6 @@ class Expectation(NamedTuple):
 
 
 class Expectations(NamedTuple):
-    document: Document
     stated: list[Expectation]
     skipped: list[int]
     """The lines of plain text."""
@@ -78,7 +77,7 @@ def read_expectations(document: Document, names: Container[str]) -> Expectations
         )
         for subject, *answers in equations
     ]
-    return Expectations(document, stated, skipped)
+    return Expectations(stated, skipped)
 
 
 def _is_quantity(name: str | None, names: Container[str]) -> bool:

@@ -48,12 +48,9 @@ class Functions:
             raise CircuitError(f"These arguments do not fit '{name}'. Write {function.usage}.")
         return function.apply(*plain, **{each.name: self._values.whole(each.value, "An axis") for each in keywords})
 
-    def _over_axis(self, name: str, value: Value, axis: int | None = None) -> Signal:
-        signal, function = self._values.signal(value), getattr(self._builder, name)
-        if axis is not None and not -signal.ndim <= axis < signal.ndim:
-            raise CircuitError(f"A value of shape {list(signal.shape)} has no axis {axis}.")
-        result: Signal = function(signal if axis is None else moved(signal, axis, -1))
-        return moved(result, -1, axis) if axis is not None and name == "softmax" else result
+    def _over_axis(self, name: str, value: Value, axis: int = -1) -> Signal:
+        result: Signal = getattr(self._builder, name)(self._values.signal(value), axis)
+        return result
 
     def _filled(self, number: float, *sizes: Value) -> Signal:
         shape = self._values.shape(list(sizes))
@@ -95,7 +92,3 @@ class Functions:
 
     def _grad(self, scalar: Value, by: Value) -> Signal:
         return self._builder.grad(self._values.signal(scalar), self._values.signal(by))
-
-
-def moved(signal: Signal, axes: int | list[int], to: int | list[int]) -> Signal:
-    return Signal(signal.assembly, np.moveaxis(signal.cells, axes, to))

@@ -68,6 +68,16 @@ def test_emulators_and_results_can_be_sent_to_another_process(engine):
         assert (each.gradient["x"][0], each.first_not_finite.row, each.ticks.forward) == (0.25, 1, 1)
 
 
+def test_overflows_in_a_large_page_are_not_located_in_other_values():
+    x = np.full(200_000, 100.0)
+    result = nc.Emulator(nc.parse("input x\noutput y = sin(x)"), {"format": "q4.4"}, cycles="forward").run({"x": x})
+    assert next(result.overflow_incidents()).automaton == "x"
+    x[:] = 1
+    assert result.overflows == 200_000
+    with pytest.raises(nc.NeurocompError, match="have changed since the run"):
+        next(result.overflow_incidents())
+
+
 def test_a_column_of_targets_may_have_an_axis_of_its_own():
     assert nc.Emulator(nc.parse(LINE)).run({"x": [1, 2], "t": [[0], [1]]}).loss == 17
 

@@ -17,9 +17,11 @@ from neurocomp.engines.compiled.lowering import Lowering
 from neurocomp.engines.compiled.stretches import Executable
 from neurocomp.engines.job import BLOCK, STRETCH, TURNS, Flagged, Page, Pass, Task, canonical, flag_row
 from neurocomp.engines.timing import Timing
+from neurocomp.errors import DataError
 from neurocomp.hardware.arithmetic import Arithmetic, Mishap
 
 _FEWER_LANES = (TURNS, 32, 64)
+_BYTES_WORTH_A_COPY = 1 << 20
 # Work is measured in automata times rows. A batch is short enough for Ctrl-C to answer at once.
 _WORK_FOR_A_THREAD, _WORK_IN_A_BATCH = 10_000_000, 200_000_000
 
@@ -79,8 +81,7 @@ class CompiledPass:
             self._tallies += source_tally * np.diff([*range(0, page.rows, STRETCH), page.rows])
         self.is_clean = not np.count_nonzero(self._tallies)
         if not self.is_clean:
-            # Mishaps are located only on request, by when the caller may have filled its arrays anew.
-            self._page = page._replace(values={name: value.copy() for name, value in page.values.items()})
+            self._keep_rows()
             totals, self.collected = canonical(totals), [canonical(table) for table in self.collected]
         self.sums = [*known_sums, *parted(totals[lowering.accumulators], lowering.task.summed)]
 
@@ -108,6 +109,15 @@ class CompiledPass:
 
     def firing_ticks(self, row: int) -> Indices:
         return self._engine.timing.firing_ticks(self._page.rows, row)
+
+    def _keep_rows(self) -> None:
+        """Mishaps are looked into only on request, by when the caller may have filled its arrays anew.
+
+        Copying a large page would take as long as running it, so one whose overflows are all counted is left alone.
+        """
+        values = self._page.values
+        if np.isnan(self._tallies).any() or sum(value.nbytes for value in values.values()) <= _BYTES_WORTH_A_COPY:
+            self._page = self._page._replace(values={name: value.copy() for name, value in values.items()})
 
     def _held_sources(self) -> tuple[Floats, float]:
         """The sources' own values in the format, and what those that all rows share add to each row's tally."""
@@ -144,12 +154,17 @@ class CompiledPass:
     def _inspect(self, stretches: Indices) -> Iterator[Flagged]:
         graph, page = self._engine.task.circuit.graph, self._page
         for start in (stretches * STRETCH).tolist():
-            stop = min(start + STRETCH, page.rows)
+            stop, flagged = min(start + STRETCH, page.rows), []
             for first_row, values, mishaps in self._engine.inspector.snapshots(page, start, stop):
                 serious = mishaps & (Mishap.OVERFLOW | Mishap.NOT_FINITE)
                 for lane in np.flatnonzero(serious.any(axis=0)).tolist():
                     automata = np.flatnonzero(serious[:, lane])
-                    yield flag_row(graph, first_row + lane, automata, serious[automata, lane], values[:, lane])
+                    flagged.append(
+                        flag_row(graph, first_row + lane, automata, serious[automata, lane], values[:, lane])
+                    )
+            if abs(sum(each.overflows for each in flagged) - self._tallies[start // STRETCH]) > 0:
+                raise DataError("The overflows cannot be located, because the arrays have changed since the run.")
+            yield from flagged
 
 
 def _all_finite(values: Floats) -> bool:

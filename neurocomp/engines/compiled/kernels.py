@@ -17,7 +17,7 @@ from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.operations import Number
 from neurocomp.engines.compiled.lanes import DOUBLE, Value
 from neurocomp.engines.compiled.native import Code, Memory, Variable, compile_function, register_lanes
-from neurocomp.engines.compiled.totals import HopefulTotal, Total, open_total
+from neurocomp.engines.compiled.totals import HopefulTotal, Total, open_totals
 from neurocomp.engines.compiled.workbench import WORD_BYTES, Frame, Style, Workbench
 from neurocomp.engines.job import TURNS
 
@@ -42,7 +42,7 @@ def address_of(kernel: Kernel, style: Style) -> int:
             if style.packed:
                 bench.lane_count = header[1]
             kernel.execute(bench, bench.lane_count)
-        bench.close()
+        bench.close(own_number)
         return bench.cursor.value
 
     return compile_function(write)
@@ -125,7 +125,7 @@ class Sum(Kernel):
         first_run = bench.cursor.value
         for lane in bench.lanes(lanes):
             bench.cursor.value = first_run
-            totals, depth = [open_total(bench) for _ in results], Variable(bench.code.integer(0))
+            totals, depth = open_totals(bench, self.group), Variable(bench.code.integer(0))
             for _ in bench.code.range(0, run_count, at_least_once=True):
                 form, count, stride = bench.take(3)
                 for known in self.forms:
@@ -203,7 +203,7 @@ class Accumulate(Kernel):
 
         whole, add = stop & -TURNS, bench.arithmetic.accumulate
         if bench.hope and self.terms == 1:
-            totals = [HopefulTotal(bench) for _ in members]
+            totals = open_totals(bench, len(members))
             for lane in bench.code.range(0, whole, TURNS):
                 for total, (factors,) in zip(totals, terms_at(lane), strict=True):
                     total.add(factors, 1, lane)
@@ -232,7 +232,7 @@ def _joined(add: Callable[[Value, Value], Value], vectors: list[Value]) -> list[
 def _sum_of(bench: Workbench, terms: list[list[Value]], lane: Value) -> Number:
     if len(terms) == 1:
         return bench.term(terms[0], lane)
-    total = open_total(bench)
+    (total,) = open_totals(bench, 1)
     for factors in terms:
         total.add(factors, 1, lane)
     return bench.closed(total.so_far(), lane)

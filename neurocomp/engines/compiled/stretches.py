@@ -8,6 +8,7 @@ import numpy as np
 from neurocomp.arrays import Floats, Indices
 from neurocomp.engines.compiled.driver import page_driver, stretch_adder
 from neurocomp.engines.compiled.hope import Hopes
+from neurocomp.engines.compiled.kernels import address_of
 from neurocomp.engines.compiled.lowering import Lowering
 from neurocomp.engines.compiled.workbench import MOST_LANES, Frame, Style
 from neurocomp.engines.compiled.workspace import Workspace, address
@@ -26,7 +27,9 @@ class Executable:
         self._lanes, self._cell_count = lanes, lowering.first_slot_cell + slot_count * pitch
         self._words = lowering.words(slots, pitch)
         self._driver, self._adder = page_driver(self._style), stretch_adder(self._style)
-        self._hopes, self._kernels = Hopes.highest(number_format), dict[Hopes, Indices]()
+        self._hopes = (Hopes.highest(number_format),) * len(lowering.listing.kernels)
+        """For each kernel."""
+        self._kernels: dict[tuple[Hopes, ...], Indices] = {}
         self._idle: list[Workspace] = []
 
     def run(self, page: Page, tables: Sequence[Floats], sources: Floats, start: int, stop: int) -> Floats:
@@ -40,21 +43,25 @@ class Executable:
         space.cells[MOST_LANES : MOST_LANES + len(sources)] = sources
         sums, hopes = np.empty((-(-(stop - start) // STRETCH), self.lowering.accumulator_count)), self._hopes
         self._run(space, hopes, sums, start, stop)
-        while hopes and len(dashed := np.flatnonzero(~np.isfinite(sums[:, -1]))):
-            hopes = Hopes(hopes - 1)
-            if 4 * len(dashed) > len(sums):
-                self._hopes = hopes
+        if any(hopes) and len(dashed := np.flatnonzero(~np.isfinite(sums[:, -1]))):
             for stretch in dashed.tolist():
                 first = start + stretch * STRETCH
-                self._run(space, hopes, sums[stretch], first, min(first + STRETCH, stop))
+                while (culprit := self._run(space, hopes, sums[stretch], first, min(first + STRETCH, stop))) >= 0:
+                    hopes = (*hopes[:culprit], Hopes(hopes[culprit] - 1), *hopes[culprit + 1 :])
+            if 8 * len(dashed) > len(sums):
+                self._hopes = hopes
         self._idle.append(space)
         return sums
 
     def add_up(self, totals: Floats, sums: Floats) -> None:
         self._adder(address(totals), address(sums), len(totals), len(sums))
 
-    def _run(self, space: Workspace, hopes: Hopes, sums: Floats, start: int, stop: int) -> None:
+    def _run(self, space: Workspace, hopes: tuple[Hopes, ...], sums: Floats, start: int, stop: int) -> int:
+        """Returns the number of the first kernel that hoped in vain, or -1."""
         if hopes not in self._kernels:
-            self._kernels[hopes] = self.lowering.listing.addresses(replace(self._style, hopes=hopes))
-        space.frame[Frame.ACCUMULATORS] = address(sums)
+            kernels = zip(self.lowering.listing.kernels, hopes, strict=True)
+            addresses = [address_of(kernel, replace(self._style, hopes=each)) for (kernel, _), each in kernels]
+            self._kernels[hopes] = np.array(addresses, np.int64)
+        space.frame[Frame.ACCUMULATORS], space.frame[Frame.DASHED] = address(sums), -1
         space.run(self._driver, self._kernels[hopes], self._words, start, stop)
+        return space.frame[Frame.DASHED]

@@ -13,6 +13,9 @@ from neurocomp.engines.compiled.native import Stack, Variable
 from neurocomp.engines.compiled.workbench import Workbench
 from neurocomp.hardware.arithmetic import Outcome
 
+# Odd, so that neighbouring stacks do not compete for the same sets of the cache.
+_STACK_SIZE = DEEPEST_TREE + 1
+
 
 class Total:
     """A summator at work, step by step as the arithmetic defines it."""
@@ -21,7 +24,7 @@ class Total:
         self._bench = bench
         self._sum = Variable(bench.ops.lift(bench.arithmetic.open_sum().value), bench.element)
         self._exceeded = Variable(bench.ops.lift(0.0) > 0.0) if bench.style.observing else None
-        self._aside = Stack(self._sum, DEEPEST_TREE)
+        self._aside = Stack(self._sum, _STACK_SIZE)
 
     def add(self, factors: Sequence[Value], sign: int, lane: Value) -> None:
         outcome = self._bench.arithmetic.add(self.so_far(), self._bench.term(factors, lane), sign)
@@ -50,16 +53,18 @@ class HopefulTotal:
     The sum must stay below 2 ** 51 steps, as that of 2 ** 25 codes of 26 bits does.
     """
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, biases: Variable, is_last: bool) -> None:
+        """Totals that take the same steps in turn share the sum of their `biases`, which the last of them keeps."""
         assert bench.hope
-        self._bench, self._hope = bench, bench.hope
-        self._codes, self._biases = Variable(bench.ops.lift(0, LONG)), Variable(bench.code.integer(0))
-        self._aside = Stack(self._codes, DEEPEST_TREE)
+        self._bench, self._hope, self._biases, self._is_last = bench, bench.hope, biases, is_last
+        self._codes = Variable(bench.ops.lift(0, LONG))
+        self._aside = Stack(self._codes, _STACK_SIZE)
 
     def add(self, factors: Sequence[Value], sign: int, lane: Value) -> None:
         code = self._hope.biased(factors).cast("bitcast", LONG)
         self._codes.value = self._codes.value + code if sign > 0 else self._codes.value - code
-        self._biases.value += self._hope.bias_code if sign > 0 else -self._hope.bias_code
+        if self._is_last:
+            self._biases.value += self._hope.bias_code if sign > 0 else -self._hope.bias_code
 
     def so_far(self) -> Outcome:
         total = self._with_biases(1).cast("bitcast", DOUBLE) - self._hope.bias
@@ -85,8 +90,14 @@ class HopefulTotal:
         return self._codes.value - (self._biases.value - count * self._hope.bias_code).spread(self._bench.width)
 
     def _restart(self, codes: Value, biases: int) -> None:
-        self._codes.value, self._biases.value = codes, self._bench.code.integer(biases * self._hope.bias_code)
+        self._codes.value = codes
+        if self._is_last:
+            self._biases.value = self._bench.code.integer(biases * self._hope.bias_code)
 
 
-def open_total(bench: Workbench) -> Total | HopefulTotal:
-    return HopefulTotal(bench) if bench.hope else Total(bench)
+def open_totals(bench: Workbench, count: int) -> list[Total | HopefulTotal]:
+    """They must all take each step, in order, before any takes the next."""
+    if not bench.hope:
+        return [Total(bench) for _ in range(count)]
+    biases = Variable(bench.code.integer(0))
+    return [HopefulTotal(bench, biases, member == count - 1) for member in range(count)]

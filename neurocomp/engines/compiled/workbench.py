@@ -41,7 +41,9 @@ class Frame(IntEnum):
     LANES = 8
     START = 9
     STOP = 10
-    TABLES = 11
+    DASHED = 11
+    """The number of the first kernel whose hope was in vain, or -1."""
+    TABLES = 12
     """From here on, the addresses of the tables that are read and written."""
 
 
@@ -155,13 +157,15 @@ class Workbench:
         self.count(outcome, lane)
         return self.ops.lift(outcome.value)
 
-    def close(self) -> None:
+    def close(self, kernel_number: Value) -> None:
         """Leaves in the tally what the kernel has kept in registers."""
         if self._tallies:
             self.cells[TALLY] = self.cells.load(TALLY, self.width) + self._tallied.value
         if self.hope:
             with self.code.when(self.hope.is_dashed()):
                 self.cells[TALLY] = LaneOperations(self.code.builder, 1).lift(math.inf)
+                with self.code.when(self.frame[Frame.DASHED] < 0):
+                    self.frame[Frame.DASHED] = kernel_number
 
     def _tally(self, amounts: Number, lane: Value, where: Number = True) -> None:
         # Lanes past the last row or automaton work on whatever lies there.

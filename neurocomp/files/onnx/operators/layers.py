@@ -9,7 +9,6 @@ from neurocomp.errors import CircuitError
 from neurocomp.files.onnx.network import Array, Network, Tensor
 from neurocomp.files.onnx.operators.reductions import reduced
 from neurocomp.files.onnx.operators.table import operator
-from neurocomp.language.functions import moved
 
 
 @operator("MatMul")
@@ -28,7 +27,7 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Signal:
-    left, right = (moved(net.signal(x), -1, -2) if swap else net.signal(x) for x, swap in ((a, transA), (b, transB)))
+    left, right = (net.signal(x).moved(-1, -2) if swap else net.signal(x) for x, swap in ((a, transA), (b, transB)))
     product = _scaled(left @ right, alpha)
     return product if c is None or beta == 0 else product + _scaled(net.signal(c), beta)
 

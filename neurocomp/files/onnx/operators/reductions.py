@@ -11,7 +11,6 @@ from neurocomp.circuit.converters import SHIFT
 from neurocomp.circuit.signal import Signal
 from neurocomp.files.onnx.network import Network, Probabilities, Tensor, wholes
 from neurocomp.files.onnx.operators.table import operator
-from neurocomp.language.functions import moved
 
 Reduction = Callable[[Builder, Signal], Signal]
 
@@ -44,7 +43,7 @@ _REDUCTIONS: dict[str, tuple[Reduction, float]] = {
 
 def reduced(net: Network, name: str, x: Tensor, axes: list[int], keepdims: int = 1) -> Signal:
     reduction, of_nothing = _REDUCTIONS[name]
-    signal = moved(net.signal(x), axes, list(range(-len(axes), 0)))
+    signal = net.signal(x).moved(axes, list(range(-len(axes), 0)))
     kept, merged = signal.shape[: x.ndim - len(axes)], prod(signal.shape[x.ndim - len(axes) :])
     if merged:
         result = reduction(net.builder, signal.reshape((*kept, merged)))
@@ -88,8 +87,8 @@ def _enter_softmax(name: str, function: Reduction) -> None:
             result = function(net.builder, logits).reshape(x.shape)
         else:
             axis = -1 if axis is None else axis
-            logits = moved(net.signal(x), axis, -1)
-            result = moved(function(net.builder, logits), -1, axis)
+            logits = net.signal(x).moved(axis, -1)
+            result = function(net.builder, logits).moved(-1, axis)
         net.probabilities.append(Probabilities(result.cells, logits, name))
         return result
 
