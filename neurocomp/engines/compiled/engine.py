@@ -159,9 +159,8 @@ class CompiledPass:
                 serious = mishaps & (Mishap.OVERFLOW | Mishap.NOT_FINITE)
                 for lane in np.flatnonzero(serious.any(axis=0)).tolist():
                     automata = np.flatnonzero(serious[:, lane])
-                    flagged.append(
-                        flag_row(graph, first_row + lane, automata, serious[automata, lane], values[:, lane])
-                    )
+                    row = first_row + lane
+                    flagged.append(flag_row(graph, row, automata, serious[automata, lane], values[:, lane]))
             if abs(sum(each.overflows for each in flagged) - self._tallies[start // STRETCH]) > 0:
                 raise DataError("The overflows cannot be located, because the arrays have changed since the run.")
             yield from flagged

@@ -36,7 +36,7 @@ class Hope:
         self.bias_code = int(np.float64(self.bias).view(np.int64))
         self._bias_bits = self._ops.lift(self.bias_code, LONG)
         # Two, so that the processor need not wait for one.
-        self._product_bits = [Variable(self._bias_bits) for _ in range(2)]
+        self._near_bits = [Variable(self._bias_bits) for _ in range(2)]
         self._strays = Variable(self._ops.lift(0, LONG))
 
     def biased(self, factors: Sequence[Value]) -> Value:
@@ -48,11 +48,14 @@ class Hope:
             biased = a.intrinsic("fmuladd", b, a.like(self.bias))
         else:
             biased = a.intrinsic("fmuladd", b, a.like((step - 1) * step / 2)) + self.bias
-        # A product is far smaller than the bias, so it cannot leave the range without setting a high bit.
-        for part in biased.cast("bitcast", LONG).parts(self._ops.width):
-            self._product_bits[0].value |= part
-        self._product_bits.reverse()
+        self.expect_near(biased.cast("bitcast", LONG))
         return biased
+
+    def expect_near(self, bits: Value) -> None:
+        """Given the bits of a biased product or sum. That is so near the bias that a stray always sets a high bit."""
+        for part in bits.parts(self._ops.width):
+            self._near_bits[0].value |= part
+        self._near_bits.reverse()
 
     def expect_in_range(self, bits: Value) -> None:
         """Given the bits of any biased value."""
@@ -60,8 +63,8 @@ class Hope:
             self._strays.value |= part ^ self._bias_bits
 
     def is_dashed(self) -> Value:
-        products = self._product_bits[0].value | self._product_bits[1].value
-        dashed: Value = (products ^ self._bias_bits | self._strays.value) >> self.format.bits != 0
+        near = self._near_bits[0].value | self._near_bits[1].value
+        dashed: Value = (near ^ self._bias_bits | self._strays.value) >> self.format.bits != 0
         return dashed.any()
 
 

@@ -53,12 +53,12 @@ class HopefulTotal:
     The sum must stay below 2 ** 51 steps, as that of 2 ** 25 codes of 26 bits does.
     """
 
-    def __init__(self, bench: Workbench, biases: Variable, is_last: bool) -> None:
+    def __init__(self, bench: Workbench, biases: Variable, biases_aside: Stack, is_last: bool) -> None:
         """Totals that take the same steps in turn share the sum of their `biases`, which the last of them keeps."""
         assert bench.hope
         self._bench, self._hope, self._biases, self._is_last = bench, bench.hope, biases, is_last
         self._codes = Variable(bench.ops.lift(0, LONG))
-        self._aside = Stack(self._codes, _STACK_SIZE)
+        self._aside, self._biases_aside = Stack(self._codes, _STACK_SIZE), biases_aside
 
     def add(self, factors: Sequence[Value], sign: int, lane: Value) -> None:
         code = self._hope.biased(factors).cast("bitcast", LONG)
@@ -67,32 +67,32 @@ class HopefulTotal:
             self._biases.value += self._hope.bias_code if sign > 0 else -self._hope.bias_code
 
     def so_far(self) -> Outcome:
-        total = self._with_biases(1).cast("bitcast", DOUBLE) - self._hope.bias
+        total = self._biased_once().cast("bitcast", DOUBLE) - self._hope.bias
         return Outcome(total, total, False)
 
     def open(self, depth: Value) -> None:
-        self._aside[depth] = self._with_biases(0)
-        self._restart(self._bench.ops.lift(0, LONG), 0)
+        self._aside[depth], self._biases_aside[depth] = self._codes.value, self._biases.value
+        self._restart(self._bench.ops.lift(0, LONG), self._bench.code.integer(0))
 
     def close(self, lane: Value) -> None:
-        self._restart(self._closed(lane), 1)
+        self._restart(self._closed(lane), self._bench.code.integer(self._hope.bias_code))
 
     def join(self, depth: Value, lane: Value) -> None:
-        self._restart(self._closed(lane) + self._aside[depth], 1)
+        self._restart(self._closed(lane) + self._aside[depth], self._biases_aside[depth] + self._hope.bias_code)
 
     def _closed(self, lane: Value) -> Value:
         if self._bench.style.hopes == Hopes.EVERYTHING:
-            self._hope.expect_in_range(codes := self._with_biases(1))
+            self._hope.expect_near(codes := self._biased_once())
             return codes
         return self._hope.biased([self._bench.closed(self.so_far(), lane)]).cast("bitcast", LONG)
 
-    def _with_biases(self, count: int) -> Value:
-        return self._codes.value - (self._biases.value - count * self._hope.bias_code).spread(self._bench.width)
+    def _biased_once(self) -> Value:
+        return self._codes.value - (self._biases.value - self._hope.bias_code).spread(self._bench.width)
 
-    def _restart(self, codes: Value, biases: int) -> None:
+    def _restart(self, codes: Value, biases: Value) -> None:
         self._codes.value = codes
         if self._is_last:
-            self._biases.value = self._bench.code.integer(biases * self._hope.bias_code)
+            self._biases.value = biases
 
 
 def open_totals(bench: Workbench, count: int) -> list[Total | HopefulTotal]:
@@ -100,4 +100,5 @@ def open_totals(bench: Workbench, count: int) -> list[Total | HopefulTotal]:
     if not bench.hope:
         return [Total(bench) for _ in range(count)]
     biases = Variable(bench.code.integer(0))
-    return [HopefulTotal(bench, biases, member == count - 1) for member in range(count)]
+    aside = Stack(biases, _STACK_SIZE)
+    return [HopefulTotal(bench, biases, aside, member == count - 1) for member in range(count)]
