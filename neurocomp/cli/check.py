@@ -1,6 +1,7 @@
 """``neurocomp check``"""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from neurocomp.api.check import check
 from neurocomp.cli import BAD_INPUT, DONE, FAILED, options
@@ -17,6 +18,7 @@ def configure(parser: ArgumentParser) -> None:
         "--expect",
         action="extend",
         nargs="+",
+        type=Path,
         default=[],
         metavar="FILE",
         help="mark the working in these files, whose lines look like y1 = [0.835, 0.826] or grad(x) = 2*x",

@@ -14,6 +14,7 @@ from neurocomp.language.expectations_spelling import Excerpt, in_circuit_languag
 from neurocomp.language.syntax import parse_statements
 from neurocomp.language.tree import Bare, Expression, Step
 
+_GLANCE = 100
 _EQUALS = re.compile(r"[:~=]?=|[≈≃]")
 _MARKER = re.compile(r"\s*(?:[-*•]\s|\d+\.\s|\d+\)|\(?[a-z]\)\s|\(\d+\))?\s*")
 _LOOKS_STATED = re.compile(r"(?:(?P<name>[^\W\d][\w.]*)\S*?(?::\s*|\s+(?:is\s+)?))?[-−+\[(]*\.?\d[-−+\d\s.,;e\[\]()]*$")
@@ -62,7 +63,7 @@ def read_expectations(document: Document, names: Container[str]) -> Expectations
     for line in _lines(document):
         if _EQUALS.search(line.text):
             equations += _equations(line)
-        elif (looks := _LOOKS_STATED.match(line.text)) and _is_quantity(looks["name"], names):
+        elif (looks := _LOOKS_STATED.match(line.text[:_GLANCE])) and _is_quantity(looks["name"], names):
             raise document.error("Write each line as NAME = VALUE.", line.origin(0))
         else:
             skipped.append(document.line_of(line.origin(0)))
@@ -111,7 +112,9 @@ def _equations(line: Excerpt) -> Iterator[list[Excerpt]]:
         if mark[0] in "([])":
             depth += 1 if mark[0] in "([" else -1
         elif mark[0] in ",;":
-            is_between = depth == 0 and sides and re.match(r"\s*[^\s\d.+−\[(-]", line.text[mark.end() :][:80])
+            is_between = (
+                depth == 0 and sides and re.match(r"\s*[^\s\d.+−\[(-]", line.text[mark.end() : mark.end() + _GLANCE])
+            )
             separator = mark if is_between else separator
         else:
             if separator:

@@ -15,7 +15,7 @@ _SUPERSCRIPTS, _SUBSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0
 _TYPESET = str.maketrans("−–—×·⋅\n\u200b", "---***  ") | _SUBSCRIPTS
 _QUOTIENT = rf"(?<!\w)([d∂]) ?({_NAME})({_INDICES})\s*/\s*[d∂] ?(?:\(({_NAME}{_INDICES})\)|({_NAME}{_INDICES}))"
 _POWER_OF_TEN = (
-    r"((?:^|[\[,;])\s*[-+]?\d+\.?\d*)\s*[*x]\s*10(?:\^|\*\*)(?:\(([-+]?\d+)\)|([-+]?\d+))(?=\s*(?:[\],;]|$))"
+    r"((?:^|[\[,;])\s*[-+]?\d++\.?\d*)\s*[*x]\s*10(?:\^|\*\*)(?:\(([-+]?\d+)\)|([-+]?\d+))(?=\s*(?:[\],;]|$))"
 )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from neurocomp.arrays import Floats, Mask
 from neurocomp.circuit.converters import Converter
-from neurocomp.circuit.graph import Kind
+from neurocomp.circuit.graph import Kind, Wires
 from neurocomp.engines.inspection import snapshots
 from neurocomp.engines.job import Snapshot
 from neurocomp.engines.result import Result
@@ -68,11 +68,15 @@ class Audit:
             self._compare(number, rows, table[members], np.broadcast_to(exact, table[members].shape), slack)
         for order, dual in enumerate(self._circuit.duals, 1):
             for name, wires in dual.derivatives.items():
-                values = signed(table, wires.automata.ravel(), wires.signs.ravel())
-                is_summed = not self._problem.has_rows(name)
-                earlier = self._signals[order, name]
-                both = np.array([values, abs(values)])
-                earlier[:] = [both.sum(axis=2, keepdims=True) + sum(earlier)] if is_summed else [*earlier, both]
+                self._collect((order, name), wires, table, keeps_rows=self._problem.has_rows(name))
+        if name := self._circuit.objective:
+            self._collect((0, name), self._circuit.wires[name], table, keeps_rows=False)
+
+    def _collect(self, key: tuple[int, str], wires: Wires, table: Floats, *, keeps_rows: bool) -> None:
+        """Keeps what arrives on these wires, and its magnitude."""
+        values, earlier = signed(table, wires.automata.ravel(), wires.signs.ravel()), self._signals[key]
+        both = np.array([values, abs(values)])
+        earlier[:] = [*earlier, both] if keeps_rows else [both.sum(axis=2, keepdims=True) + sum(earlier)]
 
     def _unit(self, exact: Floats) -> Floats:
         """At least the gap between neighbouring numbers of the format, here."""
@@ -121,12 +125,10 @@ class Audit:
         met: dict[Converter, list[Floats]] = defaultdict(list)
         named = self.operands
         for number, bank in enumerate(graph.banks):
-            if (
-                bank.converter
-                and (owner := graph.bank_of(int(graph.owners[graph.members(number).start])).name) in named
-            ):
-                points = named[owner].reshape(bank.converter.arity, -1)
-                met[bank.converter].append(points)
+            if bank.converter:
+                # A latch reads what its converter reads.
+                owner = graph.bank_of(int(graph.owners[graph.members(number).start]))
+                met[bank.converter].append(named[owner.name].reshape(bank.converter.arity, -1))
         for converter, parts in met.items():
             points = sample(np.concatenate(parts, axis=1))
             exact, spread = (each.ravel() for each in rounded_spread(converter.formula, as_operands(points)))
@@ -138,18 +140,18 @@ class Audit:
                 yield Fault("automaton", converter.name, 0, f"{call} is {shown_exact}, but came out as {shown_given}.")
 
     def _misreported(self) -> Iterator[Fault]:
-        """The reported derivatives must be what arrived at the sources, summed over the page."""
+        """The reported loss and derivatives must be what arrived on their wires, summed over the page."""
         rows, gradient = self._problem.rows or 1, self._result.gradient
         direction = self._problem.along or gradient
         decay = self._problem.decay_figures(direction)
         share = 2.0**-52 if self._format.is_fixed or self._format.bits == 64 else 2.0**-23
         for (order, name), parts in self._signals.items():
-            reported = self._result.derivatives[order - 1][name]
+            reported = self._result.derivatives[order - 1][name] if order else np.asarray(self._result.loss)
             arrived, size = (each.T.reshape(reported.shape) for each in np.concatenate(parts, axis=2))
-            added = decay[order].get(name, 0.0)
+            added = decay[order].get(name if order else self._problem.objective, 0.0)
             is_off = abs(arrived + added - reported) > (rows + 2) * share * (size + abs(added))
             if is_off.any() and "overflow" not in self._faults:
-                message = f"The derivative by {name} is not the sum of the signals that arrived there."
+                message = f"What is reported for {name} is not the sum of the tokens that arrived there."
                 yield Fault("automaton", name, 0, message)
         feeds = self._circuit.duals[-1].feeds if len(self._circuit.duals) > 1 else {}
         for name, source in feeds.items():

@@ -45,7 +45,10 @@ class Directional:
         if is_split or len(drawn) == 1:
             self._directions = {name: {name: weights} for name, weights in drawn.items()}
         else:
-            self._directions = {"all": {name: w / _magnitude(figures[1][name]) for name, w in drawn.items()}}
+            # A gradient far below the others may be nothing but rounding error, which must not drown them.
+            floor = 1e-3 * _magnitude(*figures[1].values())
+            scales = {name: max(_magnitude(gradient), floor) for name, gradient in figures[1].items()}
+            self._directions = {"all": {name: weights / scales[name] for name, weights in drawn.items()}}
         self.probes = [Probe(0, problem.objective, {problem.objective: np.asarray(1.0)})] + [
             Probe(order, f"u·{ORDER_WORDS[order]}({label})", weights)
             for order in range(1, problem.order + 1)

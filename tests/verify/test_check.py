@@ -353,3 +353,15 @@ def test_dense_layers_over_a_page(layer, wrt):
     text = f"input x[4]\n{weights}\ns = {layer}\nloss E = logsumexp(v @ tanh(s))"
     page = {"x": np.random.default_rng(0).normal(size=(6, 4))}
     assert verdicts(check(text, page, wrt=wrt, engine="tokens")) == {"right"}
+
+
+@pytest.mark.parametrize("field", ["loss", "derivatives"])
+def test_a_figure_that_is_misreported_is_not_called_rounding(monkeypatch, field):
+    def misreporting(self, *values, run=nc.Emulator.run, **options):
+        result = run(self, *values, **options)
+        first, second = result.derivatives
+        wrong = {"loss": result.loss * 1.001, "derivatives": [first, {"w": second["w"] * 1.001}]}
+        return replace(result, **{field: wrong[field]})
+
+    monkeypatch.setattr(nc.Emulator, "run", misreporting)
+    assert culprits(check(NEURON.format("tanh"))) == [("automaton", "E" if field == "loss" else "w")]

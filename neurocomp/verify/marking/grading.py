@@ -27,6 +27,7 @@ class _Claim(NamedTuple):
 
     line: Expectation
     subject: Selection
+    text: str
     expression: Expression
     answer: Answer
     values: Floats
@@ -39,7 +40,7 @@ class _Claim(NamedTuple):
 
 def mark(document: Document, problem: Problem, rate: float | None) -> Marking:
     names = {*problem.circuit.wires, *problem.circuit.constants, RATE}
-    _, stated, skipped = read_expectations(document, names)
+    stated, skipped = read_expectations(document, names)
     with precision(FULL_RANGE), np.errstate(all="ignore"):
         if RATE not in problem.circuit.wires:
             rate = _agreed_rate(document, problem, rate, [line for line in stated if line.subject.text == RATE])
@@ -64,18 +65,20 @@ class _Marker:
         self._document, self._problem, self._has_rate = document, problem, rate is not None
         self._true = Working(problem, rate or 0.0)
         self._moved: dict[bytes, list[Working]] = {}
+        self._written: dict[tuple[object, ...], float] = {}
         self._lines = [[self._claim(line, side) for side in line.answers] for line in lines]
 
     def marks(self) -> list[Mark]:
         marks = []
-        for index, claims in enumerate(self._lines):
-            graded = [
-                (*self._graded(claim, index), side) for claim, side in zip(claims, claims[0].line.answers, strict=True)
-            ]
-            grade, remark, side = max(reversed(graded), key=lambda each: list(Grade).index(each[0]))
-            line = claims[0].line
-            marks.append(Mark(line.line, line.subject.text, side.text, claims[0].exact, grade, remark))
+        for claims in self._lines:
+            # Of a chain's links the worst counts, and of equals the last.
+            worst = max(map(self._mark, reversed(claims)), key=lambda mark: list(Grade).index(mark.grade))
+            marks.append(worst)
+            self._written |= zip(self._keys(claims[-1].subject), claims[-1].values.flat, strict=True)
         return marks
+
+    def _mark(self, claim: _Claim) -> Mark:
+        return Mark(claim.line.line, claim.line.subject.text, claim.text, claim.exact, *self._graded(claim))
 
     def _reading(self, working: Working) -> Reading:
         return Reading(self._document, working, self._has_rate)
@@ -101,23 +104,23 @@ class _Marker:
             else:
                 if expression is side.with_commas and side.doubt:
                     raise self._document.error(side.doubt, side.position, DataError)
-                return _Claim(line, subject, expression, answer, values, slack, exact)
+                return _Claim(line, subject, side.text, expression, answer, values, slack, exact)
         assert failure
         raise failure
 
-    def _graded(self, claim: _Claim, index: int) -> tuple[Grade, str]:
-        if any(
-            each.quantity == claim.subject.quantity and np.isin(each.places, claim.subject.places).all()
-            for each in claim.answer.mentions
-        ):
-            return Grade.WRONG, "the answer uses the very quantity that it is to give"
+    def _graded(self, claim: _Claim) -> tuple[Grade, str]:
+        quantity, places = claim.subject
+        if any(each.quantity == quantity and np.isin(each.places, places).all() for each in claim.answer.mentions):
+            is_weight = quantity == Quantity(quantity.name) and quantity.name in self._problem.circuit.names(Role.PARAM)
+            return Grade.WRONG, f"write new({quantity.name}) for an update" if is_weight else "the answer uses itself"
         is_right = claim.matches(claim.exact)
         if is_right.all():
             if claim.answer.mentions and not claim.answer.is_rounded and not self._holds_nearby(claim):
                 return Grade.WRONG, "the formula gives the right value here, but not at other values"
             return Grade.RIGHT, ""
         own = [floats(claim.subject.of(working)) for working in self._own_workings]
-        follows = np.any([is_right, *map(claim.matches, own), *self._repetitions(claim, index)], axis=0)
+        repeated = np.reshape([self._written.get(key, np.nan) for key in self._keys(claim.subject)], places.shape)
+        follows = np.any([is_right, *map(claim.matches, [*own, repeated])], axis=0)
         if follows.all():
             return Grade.FOLLOWS, "from your earlier values"
         return Grade.WRONG, "; ".join(self._hints(claim, follows, own[0]))
@@ -128,21 +131,18 @@ class _Marker:
         workings = []
         for slips_only in (False, True):
             own: dict[Quantity, Floats] = {}
-            for claim in (claims[-1] for claims in self._lines):
+            for claim in (claims[-1] for claims in reversed(self._lines)):
                 quantity, places = claim.subject
                 is_taken = ~claim.matches(claim.exact) | (not slips_only and not claim.answer.mentions)
-                held = own.setdefault(quantity, np.full(shape_of(self._problem, quantity.name), np.nan))
-                held.flat[places[is_taken]] = claim.values[is_taken]
+                if quantity not in own:
+                    own[quantity] = np.full(shape_of(self._problem, quantity.name), np.nan)
+                own[quantity].flat[places[is_taken]] = claim.values[is_taken]
             workings += [replace(self._true, own=own, slopes_from_results=each) for each in (True, False)]
         return workings
 
-    def _repetitions(self, claim: _Claim, index: int) -> Iterator[Mask]:
-        """Where an earlier line gave the same value to the same wire, perhaps under another name."""
-        for earlier in (claims[-1] for claims in self._lines[:index]):
-            if earlier.subject.quantity[1:] == claim.subject.quantity[1:]:
-                given = dict(zip(self._cells(earlier.subject), earlier.values.flat, strict=True))
-                values = [given.get(cell, np.nan) for cell in self._cells(claim.subject)]
-                yield claim.matches(np.reshape(values, claim.values.shape))
+    def _keys(self, selection: Selection) -> list[tuple[object, ...]]:
+        """For each element: what it is, under whatever name."""
+        return [(*selection.quantity[1:], *cell) for cell in self._cells(selection)]
 
     def _cells(self, selection: Selection) -> Iterable[tuple[int, int]]:
         """The automaton and the row of each element."""
@@ -198,7 +198,7 @@ class _Marker:
             if values.ndim == 2 and values.shape == values.T.shape:
                 yield "rows and columns are swapped", values.T
             for name in squares[:4] if subject.quantity.order == 1 else ():
-                slipped = floats(subject.of(replace(working, transposed=name)))
+                slipped = floats(subject.of(working.untransposed(name)))
                 yield f"as if the signal went back through {name} untransposed", slipped
 
 

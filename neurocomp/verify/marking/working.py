@@ -54,15 +54,25 @@ class Working:
     slopes_from_results: bool = False
     """A converter's slope goes by the person's result, as f(1 - f) does, and not by their operand."""
     transposed: str | None = None
-    """The backward pass makes the classic slip with this square matrix."""
     shifts: tuple[tuple[Indices, Reals], ...] = ()
     weights: Mapping[str, Reals] = field(default_factory=dict)
     """The parameters, after steps of learning."""
     variants: int = 1
     _sweeps: dict[int, Sweep] = field(default_factory=dict, init=False)
+    _values: dict[Quantity, Reals] = field(default_factory=dict, init=False)
+    _slipped: dict[str, Working] = field(default_factory=dict, init=False)
+
+    def untransposed(self, name: str) -> Working:
+        """With the classic slip in the backward pass through this square matrix."""
+        return self._slipped.setdefault(name, replace(self, transposed=name))
 
     def value(self, quantity: Quantity) -> Reals:
         """As it follows from the values before it."""
+        if quantity not in self._values:
+            self._values[quantity] = self._worked_out(quantity)
+        return self._values[quantity]
+
+    def _worked_out(self, quantity: Quantity) -> Reals:
         if quantity.updates:
             return self._updated.value(quantity._replace(updates=quantity.updates - 1))
         if quantity.order == 2:
