@@ -57,8 +57,3 @@ extern "C" void read_gradient(int64_t* gradient, int count) {
         gradient[address] = signed_sum(chip->gradient);
     }
 }
-
-#ifdef PROFILING
-extern "C" void __gcov_dump();
-extern "C" void save_profile() { __gcov_dump(); }
-#endif

@@ -24,12 +24,11 @@ MACHINE = nc.Machine(format="q4.12", in_flight=64)
 """A row takes fewer than 64 ticks, so one enters in every tick."""
 DRIVER = Path(__file__).with_suffix(".cpp")
 VERILATOR = ["-O3", "--x-assign", "fast", "--x-initial", "fast", "--noassert", "--unroll-count", "128"]
-VERILATOR += ["--output-split", "200000", "--output-split-cfuncs", "20000"]
-COMPILER = "-O2 -march=native"
-"""-O3 gives the same speed, and Verilator's default, -Os, less than half. A profile of the page guides the compiler."""
+COMPILER = "-O3 -march=native"
+"""Verilator's default, -Os, runs at less than half this speed. A profile-guided build is no faster."""
 
 
-def cached_library(chip, page):
+def cached_library(chip):
     """The verilated chip, and the processor's seconds that building it took."""
     design = [chip.path / name for name in chip.files if name.endswith(".v") and name != "tb.v"]
     version = subprocess.run(["verilator", "--version"], capture_output=True, check=True).stdout
@@ -41,33 +40,19 @@ def cached_library(chip, page):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         before = os.times().children_user
-        build(chip, design, page, library)
+        build(chip, design, library)
         record.write_text(f"{os.times().children_user - before}")
     return library, float(record.read_text())
 
 
-def build(chip, design, page, library):
+def build(chip, design, library):
     objects = library.with_name("objects")
-
-    def run(*command):
-        subprocess.run(["nice", "-n", "5", *command], stdout=subprocess.DEVNULL, check=True)
-
-    def compile_with(flags):
-        run(
-            "make", "-j", "1", "-C", objects, "-f", "Vchip.mk", f"OPT_FAST={COMPILER} {flags}", f"OPT_GLOBAL={COMPILER}"
-        )
-
     sum_bits = json.loads((chip.path / "chip.json").read_text())["ports"]["loss"]["bits"]
-    sizes = f"-DINPUTS={page['x'].shape[1]} -DTARGETS={page['t'].shape[1]} -DSUM_BITS={sum_bits}"
-    linking = ["-o", library, "-CFLAGS", f"-fPIC {sizes}", "-LDFLAGS", "-shared -lgcov"]
-    run("verilator", "--cc", "--exe", *VERILATOR, "--prefix", "Vchip", "--Mdir", objects, *linking, *design, DRIVER)
-    compile_with("-fprofile-generate -DPROFILING")
-    instrumented = library.rename(objects / "instrumented.so")
-    VerilatedChip(instrumented, chip, page).run()
-    ctypes.CDLL(instrumented).save_profile()
-    for profile in objects.glob("*.gcda"):
-        profile.with_suffix(".o").unlink()
-    compile_with("-fprofile-use")
+    command = ["nice", "-n", "5", "verilator", "--cc", "--exe", "--build", "-j", "1", *VERILATOR, "--prefix", "Vchip"]
+    command += ["--Mdir", objects, "-o", library, "-LDFLAGS", "-shared"]
+    command += ["-CFLAGS", f"-fPIC -DINPUTS={SIZES[0]} -DTARGETS={SIZES[-1]} -DSUM_BITS={sum_bits}"]
+    command += ["-MAKEFLAGS", f"OPT_FAST='{COMPILER}' OPT_GLOBAL='{COMPILER}'"]
+    subprocess.run([*command, *design, DRIVER], stdout=subprocess.DEVNULL, check=True)
     shutil.rmtree(objects)
 
 
@@ -102,7 +87,7 @@ def main():
     circuit, page = networks.perceptron(SIZES), networks.page_for(SIZES, ROWS)
     folder = harness.CACHE / "verilator" / "design"
     chip = nc.export(circuit, folder, verilog=True, machine=MACHINE, cycles="backward", rows=1, page=ROWS)
-    library, their_build = cached_library(chip, page)
+    library, their_build = cached_library(chip)
     theirs = VerilatedChip(library, chip, page)
     harness.heading()
 
