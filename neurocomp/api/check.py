@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import Loadable, load
-from neurocomp.engines.emulator import CYCLES
+from neurocomp.engines.emulator import depth_of
 from neurocomp.engines.feeding import feed
-from neurocomp.errors import NeurocompError, OptionError, suggestion
+from neurocomp.errors import NeurocompError, OptionError
 from neurocomp.hardware.machine_files import MachineLike, as_machine
 from neurocomp.language.document import Document
 from neurocomp.verify.checker import examine
@@ -46,10 +46,8 @@ def check(
     """
     loaded, values = load(circuit, seed=seed), {} if values is None else values
     machine = as_machine(machine)
-    if (last := "back-back" if cycles is None else str(cycles).replace("_", "-")) not in CYCLES:
-        raise OptionError(f"There is no cycle '{last}'.{suggestion(last, CYCLES)}")
-    order = CYCLES.index(last)
-    if not all(isinstance(number, Real) and isfinite(number) for number in (decay, rate or 0.0)):
+    order = depth_of("back-back" if cycles is None else cycles)
+    if not all(isinstance(number, Real) and isfinite(number) for number in (decay, 0.0 if rate is None else rate)):
         raise OptionError("The decay and the rate must be finite numbers.")
     found = Check(loaded.name, machine.format)
     papers = list(expect) if isinstance(expect, Iterable) and not isinstance(expect, str) else [expect]

@@ -1,4 +1,4 @@
-"""Is the machine's error mere rounding? It is if every firing gave its exact result, correctly rounded."""
+"""Is the machine's error mere rounding? It is if no firing missed its exact result by more than that."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

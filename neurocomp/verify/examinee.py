@@ -1,11 +1,12 @@
 """The machine under test, and the figures that it gives."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from neurocomp.circuit.circuit import Circuit
-from neurocomp.circuit.dual import dual, wanted_names
+from neurocomp.circuit.dual import dual
 from neurocomp.engines.emulator import CYCLES, Emulator
 from neurocomp.engines.result import Result
 from neurocomp.hardware.machine import Machine
@@ -44,9 +45,10 @@ class Examinee(NamedTuple):
 
 
 def dualised(given: Circuit, problem: Problem) -> Circuit:
-    """With the duals to check: the circuit's own, as far as it has them."""
+    """With the duals to check: the circuit's own, as far as it has them and they are by the same names."""
     chain = [*(each.primal for each in given.duals), given]
-    circuit = chain[min(problem.order, len(given.duals))] if problem.wrt == wanted_names(given) else chain[0]
+    usable = list(takewhile(lambda each: tuple(each.derivatives) == problem.wrt, given.duals[: problem.order]))
+    circuit = chain[len(usable)]
     while len(circuit.duals) < problem.order:
         circuit = dual(circuit, problem.wrt, fed=not circuit.duals and problem.objective != circuit.objective)
     return circuit

@@ -52,7 +52,7 @@ def pose(
         weights = {name: rng.choice(_SHARES, forward.wires[name].shape) for name in forward.outputs}
         notes.append("There is no loss, so the outputs were summed with random weights μ.")
     given = {name: value for name, value in fed.values.items() if name in forward.sources}
-    if along is None and len(circuit.duals) > 1 and circuit.duals[1].feeds:
+    if along is None and len(circuit.duals) > 1 and order > 1 and tuple(circuit.duals[1].feeds) == names:
         along = {name: fed.values[source] for name, source in circuit.duals[1].feeds.items()}
     problem = _directed(Problem(forward, given, fed.rows, weights, names, order, None, decay), along)
 

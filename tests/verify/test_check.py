@@ -304,6 +304,8 @@ def test_the_options_of_a_run(options, rows, number_format, method):
 def test_circuits_with_their_own_duals_or_without_values():
     assert nc.check(nc.dual(nc.dual(nc.load("broyden"), fed=True), fed=True)).passed
     assert nc.check(nc.dual(nc.dual(nc.dual(nc.load("neuron"))))).passed
+    assert nc.check(nc.dual(nc.dual(nc.load("neuron"), "w"), "b")).passed
+    assert nc.check(nc.dual(nc.dual(nc.load("neuron"), "w", fed=True), "b", fed=True)).passed
     found = check("input x[2]\noutput y = x * x[::-1]")
     assert found.passed
     assert len(found.notes) == 2

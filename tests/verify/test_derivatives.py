@@ -106,3 +106,9 @@ def test_the_first_value_that_is_not_finite_is_named(engine):
     result = nc.Emulator(nc.parse("param x = 0\nr = sqrt(x*x)\nloss E = r**2"), engine=engine).run()
     # The branch point fires at tick 0 and the multiplier at 1, so the root latches its infinite slope at 2.
     assert (result.first_not_finite.automaton, result.first_not_finite.tick) == ("slope(r)", 2)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_gradient_in_the_loss_against_its_closed_form(engine):
+    # E = (3x² + 2x)², which is 9x⁴ + 12x³ + 4x².
+    assert orders("u = x**3 + x*x\nloss E = grad(u, x)**2", 2, engine) == [256, 448, 584]
