@@ -69,8 +69,8 @@ class Audit:
         for order, dual in enumerate(self._circuit.duals, 1):
             for name, wires in dual.derivatives.items():
                 self._collect((order, name), wires, table, keeps_rows=self._problem.has_rows(name))
-        if name := self._circuit.objective:
-            self._collect((0, name), self._circuit.wires[name], table, keeps_rows=False)
+        if loss := self._circuit.objective:
+            self._collect((0, loss), self._circuit.wires[loss], table, keeps_rows=False)
 
     def _collect(self, key: tuple[int, str], wires: Wires, table: Floats, *, keeps_rows: bool) -> None:
         """Keeps what arrives on these wires, and its magnitude."""
