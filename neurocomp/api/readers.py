@@ -6,12 +6,14 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from neurocomp.api.loading import examples
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit, Role
+from neurocomp.circuit.circuit import Circuit, Role, fitted
 from neurocomp.errors import DataError, suggestion
+from neurocomp.language.elements import require_inside, split_index
 
 if TYPE_CHECKING:
     from neurocomp.files.model.model import Model
@@ -28,10 +30,14 @@ def model_in(source: object) -> Model | None:
 
 def source_values(circuit: Circuit, settings: Mapping[str, ArrayLike], model: Model | None) -> dict[str, Floats]:
     """What the circuit sees for these settings of its sources. A model is given them in the user's own units."""
-    for name in settings:
+    values = {name: circuit.fit(name, value, rows=True) for name, value in settings.items() if name in circuit.sources}
+    for name, value in settings.items():
         if name not in circuit.sources:
-            raise DataError(_cannot_set(name, circuit))
-    values = {name: circuit.fit(name, value, rows=True) for name, value in settings.items()}
+            whole, index = _settable_part(name, circuit, model)
+            array = values[whole] = np.array(values[whole] if whole in values else circuit.value(whole))
+            shape = circuit.sources[whole].shape
+            rows = (slice(None),) * (array.ndim - len(shape))
+            array[*rows, *index] = fitted(value, shape[len(index) :], f"The value of '{name}'")
     return model.encode(values) if model else values
 
 
@@ -42,12 +48,24 @@ def with_single_rows(circuit: Circuit, values: Mapping[str, Floats]) -> tuple[Ci
     return circuit.with_values(single) if single else circuit, fed
 
 
+def _settable_part(name: str, circuit: Circuit, model: Model | None) -> tuple[str, tuple[int, ...]]:
+    whole, index = split_index(name)
+    if whole not in circuit.sources:
+        raise DataError(_cannot_set(whole, circuit))
+    source = circuit.sources[whole]
+    # What a model holds in its other elements is scaled, and so cannot be mixed with the user's own units.
+    if model and source.role != Role.PARAM:
+        raise DataError(f"A model takes the whole of its {source.role}, not one element: --set '{whole}=[...]'.")
+    require_inside(whole, index, source.shape)
+    return whole, index
+
+
 def _cannot_set(name: str, circuit: Circuit) -> str:
     if name in circuit.constants:
-        return f"The const '{name}' cannot change in a circuit that is built already, such as a trained model."
+        return (
+            f"The const '{name}' can be set only as a whole, and not in a circuit that is built already, as a model is."
+        )
     if name in circuit.wires:
-        return f"'{name}' is computed by the circuit. --set takes a const, an input, a target or a param."
-    if (whole := name.partition("[")[0]) in circuit.sources:
-        return f"--set takes a whole array, not one element: --set '{whole}=[...]'."
+        return f"'{name}' is computed by the circuit. --set takes what is declared as a const, input, target or param."
     known = [*circuit.constants, *circuit.sources]
     return f"The circuit has no const or source named '{name}'.{suggestion(name, known)}"

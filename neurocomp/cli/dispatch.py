@@ -6,6 +6,7 @@ import argparse
 import io
 import re
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
 
@@ -24,6 +25,7 @@ COMMANDS = {
     "sweep": "do the same job over many machines, formats and seeds",
     "examples": "list or copy the shipped circuits",
 }
+_SYNONYMS = {"lr": "rate", "learning-rate": "rate", "batch": "page", "batch-size": "page", "input": "set"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -44,14 +46,22 @@ class Parser(argparse.ArgumentParser):
         for word in words[: words.index("--") if "--" in words else None]:
             option = word.partition("=")[0]
             if option.startswith("--") and option not in self._option_string_actions:
-                long_options = [known for known in self._option_string_actions if known.startswith("--")]
-                raise OptionError(f"'{self.prog}' has no option '{option}'.{suggestion(option, long_options)}")
+                raise OptionError(f"'{self.prog}' has no option '{option}'. {self._instead_of(option)}")
         return self.parse_intermixed_args(words)
+
+    def _instead_of(self, option: str) -> str:
+        # The dashes are left out, since they would make any two short options look alike.
+        known = [each[2:] for each in self._option_string_actions if each.startswith("--")]
+        close = get_close_matches(_SYNONYMS.get(option[2:], option[2:]), known, n=1)
+        return f"Did you mean '--{close[0]}'?" if close else f"See '{self.prog} --help'."
 
 
 def parser_for(command: str) -> Parser:
     parser = Parser(command)
     import_module(f"neurocomp.cli.{command}").configure(parser)
+    # The usual summary would list every option twice.
+    arguments = [f"[{each.metavar}]" if each.nargs else str(each.metavar) for each in parser._get_positional_actions()]
+    parser.usage = " ".join([parser.prog, *arguments, "[options]"])
     return parser
 
 
@@ -71,7 +81,9 @@ def dispatch(words: list[str]) -> int:
         print(f"neurocomp {version('neurocomp')}")
         return 0
     if command not in COMMANDS:
-        raise OptionError(f"There is no command '{command}'.{suggestion(command, COMMANDS)}")
+        is_circuit = command.endswith((".circuit", ".onnx"))
+        fix = f" The command comes first: neurocomp run {command}" if is_circuit else suggestion(command, COMMANDS)
+        raise OptionError(f"There is no command '{command}'.{fix}")
     try:
         args = parser_for(command).read(rest)
     except SystemExit:

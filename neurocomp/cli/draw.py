@@ -36,9 +36,7 @@ def add_diagram_options(parser: ArgumentParser, output: str) -> None:
     parser.add_argument("--only", metavar="CYCLE", help="show this one cycle: forward, backward or back-back")
     parser.add_argument("--feeding", metavar="NAME", help="show only what feeds this, such as y1[0] or grad(w1)")
     parser.add_argument("--critical-path", action="store_true", help="mark the chain of firings that sets the ticks")
-    parser.add_argument(
-        "--open", action="append", default=[], metavar="NAME", help="unfold this bank, value or box (repeatable)"
-    )
+    parser.add_argument("--open", **options.repeatable("NAME", "unfold this bank, value or box"))
     parser.add_argument("--fold", action=BooleanOptionalAction, help="fold everything, or nothing (default: by size)")
 
 

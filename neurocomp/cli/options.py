@@ -64,7 +64,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def _repeatable(metavar: str, help: str, **more: Any) -> dict[str, Any]:
+def repeatable(metavar: str, help: str, **more: Any) -> dict[str, Any]:
     return {"action": "append", "default": [], "metavar": metavar, "help": f"{help} (repeatable)", **more}
 
 
@@ -73,14 +73,14 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "CIRCUIT",
         "help": "a .circuit file, an .onnx file, a folder written by train, or the name of an example",
     },
-    "set": _repeatable("NAME=JSON", "give a constant or a source another value", type=json_assignment),
+    "set": repeatable("NAME=JSON", "give a const, a source or one element another value", type=json_assignment),
     "weights": {"metavar": "FILE.npz", "help": "take the parameters' values from this file"},
     "loss": {"metavar": "KIND", "help": "add a target and a loss to an ONNX network"},
     "seed": {"type": natural, "metavar": "N", "help": "for random parameters and all other chance (default: 0)"},
     "data": {"type": word, "metavar": "TABLE", "help": "a table with one row for each example"},
-    "target": _repeatable("COLUMN", "a column that holds targets; by default the last"),
-    "ignore": _repeatable("COLUMN", "a column to leave out"),
-    "column": _repeatable("SOURCE=HEADER", "feed this source from this column", type=assignment),
+    "target": repeatable("COLUMN", "a column that holds targets; by default the last"),
+    "ignore": repeatable("COLUMN", "a column to leave out"),
+    "column": repeatable("SOURCE=HEADER", "feed this source from this column", type=assignment),
     "machine": {"type": word, "metavar": "FILE.toml", "help": "the machine's description, or the name of a preset"},
     "format": {
         "type": word,
@@ -91,8 +91,8 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "CYCLE",
         "help": "stop after forward, backward or back-back (default: all that the circuit allows)",
     },
-    "wrt": _repeatable("NAME", "differentiate by this, in place of the parameters"),
-    "along": _repeatable("NAME=JSON", "feed back-back this vector in place of the gradient", type=json_assignment),
+    "wrt": repeatable("NAME", "differentiate by this, in place of the parameters"),
+    "along": repeatable("NAME=JSON", "feed back-back this vector in place of the gradient", type=json_assignment),
     "decay": {
         "type": not_negative,
         "default": 0.0,

@@ -8,4 +8,4 @@ from neurocomp.files.strict_json import dumps
 
 def emit(args: Namespace, document: Callable[[], object], report: Callable[[], str]) -> None:
     """Only the one that is wanted is worked out."""
-    print(dumps(document()) if getattr(args, "json", False) else report())
+    print(dumps(document()) if args.json else report())

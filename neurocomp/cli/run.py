@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from neurocomp.api.answers import Answers
-from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Role
+from neurocomp.circuit.circuit import Circuit, Role
 from neurocomp.cli import DONE, FAILED, hardware, options
 from neurocomp.cli.inputs import Inputs
 from neurocomp.cli.output import emit
+from neurocomp.cli.showing import Probe
 from neurocomp.cli.tracing import Tracer
 from neurocomp.engines.result import Result
 from neurocomp.errors import OptionError
@@ -38,9 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--rate", type=options.finite, metavar="R", help="run the update cycle in place of back-back")
     parser.add_argument("--trace", action="store_true", help="list every firing")
-    parser.add_argument(
-        "--show", action="append", default=[], metavar="NAME", help="give this wire's value and its μ (repeatable)"
-    )
+    parser.add_argument("--show", **options.repeatable("NAME", "give the value and μ of a wire, or of one element"))
     hardware.configure(parser)
 
 
@@ -48,13 +46,12 @@ def execute(args: Namespace) -> int:
     _check_output(args)
     given = Inputs(args)
     emulator = given.emulator()
-    for name in args.show:
-        given.circuit.wire(name)
+    probes = {name: Probe(given, name) for name in args.show}
     tracer = Tracer(emulator.circuit, given.rows, prints=not args.json) if args.trace else None
     result = emulator.run(given.values, along=given.along, decay=given.decay, rate=args.rate, observer=tracer)
-    if args.cycles is None and given.circuit.objective and result.loss is None:
-        warn("With no targets, only the forward cycle runs.", label="")
-    shown = {name: _shown(given, name, has_mu=bool(result.gradient)) for name in args.show}
+    if args.cycles is None and not result.gradient:
+        warn(_why_only_forward(given.circuit), label="")
+    shown = {name: probe.read(has_mu=bool(result.gradient)) for name, probe in probes.items()}
     answers = Answers(result.outputs, given.values, given.model or given.circuit, given.intake)
     extras = hardware.Extras(args, given, result)
 
@@ -106,17 +103,12 @@ def _answers_text(answers: Answers, rows: int | None) -> str:
     return sections(run_report.arrays("outputs", answers.outputs), run_report.score(answers.facts, rows or 1))
 
 
-def _shown(given: Inputs, name: str, *, has_mu: bool) -> dict[str, Floats | None]:
-    """A wire's value and μ. They take a run of their own, since asking for a μ may add automata."""
-    circuit = given.circuit
-    # A parameter is the same in every row, so one row shows it.
-    is_shared = name in circuit.names(Role.PARAM) and name not in given.values
-    first_row = {source: rows[0] if given.has_rows(source) else rows for source, rows in given.values.items()}
-    forward = given.emulator(cycles="forward", wrt=None, watch=name).run(first_row if is_shared else given.values)
-    mu = None
-    if has_mu:
-        mu = given.emulator(cycles="backward", wrt=name).run(given.values, decay=given.decay).gradient[name]
-    return {"value": forward.wires.get(name), "mu": mu}
+def _why_only_forward(circuit: Circuit) -> str:
+    if circuit.objective is None:
+        return "With no loss and no single scalar output, only the forward cycle runs."
+    if not circuit.names(Role.PARAM) and not circuit.names(Role.INPUT):
+        return "With no param and no input to differentiate by, only the forward cycle runs."
+    return "With no targets, only the forward cycle runs."
 
 
 def _check_output(args: Namespace) -> None:

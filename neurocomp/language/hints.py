@@ -20,7 +20,15 @@ _FIRST_WORDS = {
     "while": _LOOP,
 }
 _OTHER_FUNCTIONS = {
+    **dict.fromkeys(("σ", "sigma", "logistic", "expit"), "sigmoid(x)"),
+    **dict.fromkeys(("uniform", "random", "rand"), "~ in place of =, in a declaration: param w[3] ~ uniform(-1, 1)"),
+    **dict.fromkeys(("normal", "randn"), "~ in place of =, in a declaration: param w[3] ~ normal(0, 1)"),
     "ln": "log(x)",
+    "mse": "mean((y - t)**2)",
+    "cross_entropy": "logsumexp(y) - t @ y",
+    "leaky_relu": "max(x, 0.01 * x)",
+    "norm": "sqrt(x @ x)",
+    "outer": "a[:, None] * b",
     "arctan": "atan(x)",
     "tan": "sin(x) / cos(x)",
     "th": "tanh(x)",
@@ -32,8 +40,6 @@ _OTHER_FUNCTIONS = {
     "square": "x ** 2",
     "transpose": "x.T",
     "range": "arange(n) outside the head of a loop",
-    "uniform": "~ in place of =, in a declaration: param w[3] ~ uniform(-1, 1)",
-    "normal": "~ in place of =, in a declaration: param w[3] ~ normal(0, 1)",
 }
 _CHARACTERS = {
     "√": "Write a square root as sqrt(x).",
@@ -53,6 +59,8 @@ def for_name(name: str, known: Collection[str]) -> str:
         return f"Functions and pi need no '{name}.' before them."
     if name[-1] in "²³":
         return _POWER
+    if name[0] in "½⅓¼":
+        return "Write a fraction as 1/2."
     if "." in name:
         fix = " Earlier values are numbered only in options and reports. To use one, give it a name of its own."
     elif same_letters := [each for each in known if each.lower() == name.lower()]:
@@ -73,6 +81,8 @@ def for_function(name: str, known: Collection[str]) -> str:
 
 def for_first_word(word: str) -> str:
     """For a line that begins as it would in another language; with its leading space."""
+    if word in ("weight", "weights", "bias"):
+        return " Declare what is learnt as: param w = ..."
     return f" {_FIRST_WORDS[word]}" if word in _FIRST_WORDS else ""
 
 
@@ -133,6 +143,8 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         return "Only a loop has { }. Group with ( ), and write a list in [ ]."
     if set(expected) <= {"_END", "LBRACE"} and "LBRACE" in expected:
         return "Put the body of the loop in { }."
+    if token.type == "FOR" and in_brackets:
+        return "Work on whole arrays, as in sum(w * x), or add up in a loop: for k in range(n) { s += x[k] }"
     if token.type in ("FOR", "IN"):
         return f"'{token}' belongs to loops, and a loop begins its own line: for k in range(n) {{ ... }}"
     if token == "~":
@@ -141,6 +153,8 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         return "Write a matrix as a list of rows: [[1, 2], [3, 4]]"
     if previous == ".":
         return "Write the transpose as x.T; * and / already work element by element."
+    if previous == "," and token.type == "NUMBER" and re.match(r"\s*\w+\s+\w+\s*,", line):
+        return "Give each name its own value: param a = 1, b = 2"
     if (previous == "," and token.type == "NUMBER") or (token == "," and not in_brackets):
         return "Write a decimal with a point (0.5), and a list in brackets ([1, 2])."
     if "NUMBER" in expected and previous.type != "_END":
@@ -152,4 +166,6 @@ def _fix(token: Token, previous: Token, bracket: Token | None, expected: Collect
         return f"Is {'a comma or ' if in_brackets else ''}an operator, such as * or =, missing before it?"
     if token == "=":
         return "A line has one =, with a name before it: y = ..."
+    if marked := re.fullmatch(r"\s*(output|loss)\s+\w+\s*", line):
+        return f"A formula needs a name: {marked[1]} {'E' if marked[1] == 'loss' else 'y'} = ..."
     return "A line is a declaration (input x[3]), an assignment (y = ...) or a loop."

@@ -89,6 +89,8 @@ class _Interpreter:
             case Bare(value):
                 if value[-1].text in DECLARATIONS:
                     raise CircuitError(f"A name must follow: {value[-1].text} x")
+                if value[-1].text == "print":
+                    raise CircuitError("Mark a result as: output y. To see any other value, run with --show NAME.")
                 raise CircuitError(
                     "This value is not used. Name it (y = ...) or, if it continues the line above, put both in ( )."
                 )

@@ -44,7 +44,7 @@ def arrays(caption: str, named: Mapping[str, ArrayLike], *, in_full: bool = Fals
         for place, line in enumerate(array_lines(values, in_full=in_full))
     ]
     if not in_full and len(named) > _MOST_NAMES:
-        rows.append(("...", f"{len(named) - _MOST_NAMES:,} more"))
+        rows.append(("...", f"{len(named) - _MOST_NAMES:,} more; --show NAME gives one, and --json all"))
     return f"{heading(caption)}\n{table(rows, indent=2)}" if rows else ""
 
 
@@ -87,7 +87,7 @@ def derivatives(result: Result, *, along: bool = False) -> str:
     return sections(
         arrays("gradient", result.gradient),
         arrays(f"back-back (Hessian times {'the direction' if along else 'gradient'})", result.back_back),
-        arrays("after the update", result.updated),
+        arrays("after the update" + " (against the mean gradient)" * bool(result.rows), result.updated),
     )
 
 

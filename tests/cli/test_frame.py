@@ -27,6 +27,7 @@ def test_every_command_names_a_missing_circuit(command, tmp_path):
 
 def test_a_misspelt_command():
     assert "Did you mean 'minimize'" in refusal("minimise", "rosenbrock")
+    assert "neurocomp run mine.circuit" in refusal("mine.circuit")
 
 
 def test_control_characters_are_spelled_out():

@@ -86,6 +86,40 @@ def test_show_gives_value_and_mu_and_changes_nothing_else():
     assert document == run("--data", "rows.csv")
 
 
+def test_set_and_show_take_elements():
+    Path("m.circuit").write_text("input x[2] = [1, 2]\nparam w[2, 2] = 1\ns = w @ x\nloss E = s @ s / 2")
+    document = run("--set", "w[0, 1]=3", "--show", "s[0]", "--show", "w[0][1]", "--show", "w[-1]", circuit="m.circuit")
+    assert document["show"] == {
+        "s[0]": {"value": 7, "mu": 7},
+        "w[0][1]": {"value": 3, "mu": 14},
+        "w[-1]": {"value": [1, 1], "mu": [3, 6]},
+    }
+    page = run("--set", "x[0]=0", "--set", "x=[[1, 2], [3, 4], [5, 6]]", "--show", "s[1]", circuit="m.circuit")
+    assert page["show"] == {"s[1]": {"value": [2, 4, 6], "mu": [2, 4, 6]}}
+    for option, word in (("--set", "x[2]=1"), ("--show", "x[2]")):
+        assert "the shape [2], so there is no 'x[2]'" in refusal("run", "m.circuit", option, word)
+
+
+def test_a_named_constant_is_not_shown_with_a_mu_of_zero():
+    Path("c.circuit").write_text("input x = 2\nw = 3\nv = [x, 4]\nz = x\noutput y = w * z + sum(v)")
+    shown = run("--show", "w", "--show", "v", "--show", "z", circuit="c.circuit")["show"]
+    assert shown == {"w": {"value": 3, "mu": None}, "v": {"value": [2, 4], "mu": None}, "z": {"value": 2, "mu": 4}}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("param w[2] = 1\noutput w", "no loss"),
+        ("w = 3\noutput y = w * w", "no param and no input"),
+        ("param w = 1\ntarget t\noutput w\nloss E = w - t", "no targets"),
+    ],
+)
+def test_a_run_with_no_gradient_says_why(text, reason):
+    Path("c.circuit").write_text(text)
+    assert reason in neurocomp("run", "c.circuit").err
+    assert not neurocomp("run", "c.circuit", "--cycles", "forward").err
+
+
 def test_the_trace_lists_every_firing():
     document = run("--trace")
     firings = [each for each in document["trace"] if each["kind"] not in ("source", "latch")]
@@ -141,6 +175,8 @@ def test_large_arrays_are_summarised():
         (["--data", "rows.csv", "-o", "rows.csv"], "would replace"),
         (["--machine", ""], "it is empty"),
         (["--decay", "-1"], "from 0 up"),
+        (["--lr", "1"], "Did you mean '--rate'"),
+        (["--zt"], "See 'neurocomp run --help'"),
         (["--tarce"], "Did you mean '--trace'"),
     ],
 )
@@ -161,6 +197,7 @@ def test_a_model_answers_in_the_users_units_on_its_own_machine():
     asked = run("--set", "x=[1100]", circuit="model")
     assert (asked["outputs"]["y"], asked["loss"]) == (document["outputs"]["y"][0], None)
     assert "needs values for the target" in refusal("run", "model", "--set", "x=[1100]", "--rate", "1")
+    assert "the whole of its input" in refusal("run", "model", "--set", "x[0]=1100")
     assert "no column 'size'" in refusal("run", "model", "--data", "new.csv")
 
 

@@ -13,7 +13,7 @@ _SOMETIMES_A_LABEL = {"na", "none", "missing", "?", "-", "--", "–", "—", "."
 
 def _number_pattern(mark: str, separators: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{separators} \xa0\u202f'’]\d{{3}})+"
-    return re.compile(rf"[-+−]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][-+−]?\d\d*)?")
+    return re.compile(rf"[-+−]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][-+−]?\d+)?")
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -35,6 +35,10 @@ def number(cell: str, mark: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBERS["."].fullmatch(cell) or _NUMBERS[","].fullmatch(cell))
+
+
+def is_infinite(cell: str) -> bool:
+    return cell.lstrip("-+−").lower() in ("inf", "infinity", "∞")
 
 
 def is_value(cell: str) -> bool:

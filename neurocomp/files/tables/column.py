@@ -36,7 +36,7 @@ class Column:
         words, uses = self._distinct
         numbers, texts, units = 0, 0, set()
         for word, count in zip(words, np.bincount(uses).tolist(), strict=True):
-            if spelling.is_number(word):
+            if spelling.is_number(word) or spelling.is_infinite(word):
                 numbers += count
             elif not spelling.is_missing(word):
                 texts += count
@@ -118,6 +118,8 @@ class Column:
             problem = f"'{word}' may be {word.replace(',', '.')} or {word.replace(',', '')}. Write the one you mean."
         elif spelling.is_missing(word):
             problem = _missing(word)
+        elif spelling.is_infinite(word):
+            problem = f"{word} is not a finite number."
         elif spelling.is_number(word):
             problem = f"'{word}' has another decimal mark than the numbers before it, which use '{mark}'."
         elif spelling.unit_of(word):

@@ -62,7 +62,8 @@ def match(
         raise DataError(f"No column of '{table.name}' feeds the circuit. Say which should with --column SOURCE=HEADER.")
     order = {name: place for place, name in enumerate(shapes)}
     fields.sort(key=lambda field: (order[field.source], field.start))
-    return Layout(tuple(fields), {f.source: shapes[f.source] for f in fields}, table.headers, (table.summary,))
+    notes = (table.summary, *_doubts(fields, circuit))
+    return Layout(tuple(fields), {f.source: shapes[f.source] for f in fields}, table.headers, notes)
 
 
 def split(table: Table, targets: Names = (), ignore: Names = (), classes: bool | None = None) -> Layout:
@@ -87,6 +88,16 @@ def split(table: Table, targets: Names = (), ignore: Names = (), classes: bool |
 def require_fed_once(fed: Iterable[str], given: Iterable[str], table: Table) -> None:
     if twice := set(fed) & set(given):
         raise DataError(f"'{min(twice)}' gets a value both from --set and from '{table.name}'. Leave one out.")
+
+
+def _doubts(fields: Sequence[Field], circuit: Circuit) -> list[str]:
+    """Tables often have the answers first, under the output's name."""
+    inputs, targets = circuit.names(Role.INPUT), circuit.names(Role.TARGET)
+    return [
+        f"'{field.header}' feeds an input, but is named like an output. If it holds the targets, use --target."
+        for field in fields
+        if targets and field.source in inputs and field.header in circuit.outputs and field.header != field.source
+    ]
 
 
 def _set_aside(table: Table, targets: Names, ignore: Names) -> tuple[list[Column], list[Column]]:

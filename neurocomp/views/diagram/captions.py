@@ -22,6 +22,10 @@ class Named(NamedTuple):
     text: str
     wires: Wires
 
+    @property
+    def is_negated(self) -> bool:
+        return bool((self.wires.signs < 0).all())
+
 
 def figure(value: float, digits: int = _DIGITS) -> str:
     """Short: 60543 and 7e−5, for 6.054e+04 and 7e-05."""
@@ -70,7 +74,7 @@ class Captions:
             self._name_numbers[automata], self._positions[automata] = index, np.arange(len(automata))
         self._subjects = np.full(len(self._graph), NONE, np.int32)
         """For an automaton that gives the μ of a named value: that value's automaton."""
-        named = np.flatnonzero(self._name_numbers != NONE)
+        named = self._named = np.flatnonzero(self._name_numbers != NONE)
         for each in circuit.duals:
             subjects = named[named < len(each.signals.automata)]
             signals = each.signals.at(subjects)
@@ -87,6 +91,15 @@ class Captions:
         if (self._subjects[automata] != NONE).all() and (subject := self.name(self._subjects[automata])):
             return self._derivative(int(self._graph.cycles[first]), subject)
         return None
+
+    def passed_on(self, branch: int) -> Named | None:
+        """The μ of a named value that leaves this branch point of the backward cycle, if just one does."""
+        if self._graph.cycles[branch] != 1:
+            return None
+        signals = self._circuit.duals[0].signals
+        subjects = self._named[signals.automata[self._named] == branch]
+        name = self.name(subjects) if len(subjects) == 1 else None
+        return Named(self._derivative(1, name), signals.at(subjects)) if name else None
 
     def results(self, part_of: Indices) -> dict[int, list[Named]]:
         """For each part: the outputs, the loss and the derivatives that leave the circuit there."""

@@ -6,11 +6,12 @@ import numpy as np
 
 from neurocomp.arrays import Indices, Mask
 from neurocomp.circuit.circuit import Circuit
-from neurocomp.circuit.graph import Kind
+from neurocomp.circuit.graph import NONE, Kind
 from neurocomp.errors import OptionError, suggestion
+from neurocomp.language.elements import require_inside, split_index
 from neurocomp.views.diagram.schematic import cycle_title
 
-_DERIVATIVES = ("grad", "back_back")
+_DERIVATIVE = re.compile(r"(grad|back_back)\((.+)\)(\[.*\])?|[d∂](.+?)/[d∂](.+)")
 
 
 def selected(circuit: Circuit, only: str | None = None, feeding: str | None = None) -> Mask:
@@ -31,28 +32,47 @@ def selected(circuit: Circuit, only: str | None = None, feeding: str | None = No
 
 
 def _automata_named(circuit: Circuit, name: str) -> Indices:
-    """A wire, ``grad(w)``, ``back_back(w)`` or a bank, or one element of it."""
-    named = {each: wires.automata for each, wires in circuit.wires.items()}
-    for word, dual in zip(_DERIVATIVES, circuit.duals, strict=False):
-        named |= {f"{word}({each})": wires.automata for each, wires in dual.derivatives.items()}
-    stem, index = name, None
-    if name not in named and (match := re.fullmatch(r"(.+)\[([-\d\s,]+)\](\)?)", name)):
-        stem, index = match[1] + match[3], match[2]
+    """A wire, a bank or a derivative, or one element of it."""
+    cycle, subject = (0, name) if name in circuit.wires else _derivative(circuit, name)
+    if cycle > len(circuit.duals):
+        raise OptionError(f"'{name}' comes from the {cycle_title(cycle)} cycle, which is not drawn.")
+    stem, index = (subject, ()) if _is_known(circuit, subject) else split_index(subject)
+    automata = _whole(circuit, stem)
+    require_inside(stem, index, automata.shape)
+    chosen = np.ravel(automata[index])
+    if cycle:
+        signals = circuit.duals[cycle - 1].signals.automata
+        chosen = signals[chosen[(chosen != NONE) & (chosen < len(signals))]]
+    if (chosen == NONE).all():
+        raise OptionError(f"No automaton computes '{name}'." + f" Add --wrt {stem}." * bool(cycle))
+    return np.asarray(chosen[chosen != NONE])
+
+
+def _derivative(circuit: Circuit, name: str) -> tuple[int, str]:
+    """The cycle and the subject of ``grad(w)``, ``back_back(w)``, or ``∂E/∂w`` as a diagram writes it."""
+    if not (found := _DERIVATIVE.fullmatch(name)):
+        return 0, name
+    word, subject, index, objective, denominator = found.groups()
+    if word:
+        return 1 if word == "grad" else 2, subject + (index or "")
+    cycles = {"H₂": 2, "H2": 2, circuit.objective: 1}
+    if objective not in cycles:
+        raise OptionError(f"No cycle differentiates '{objective}'. Write grad({denominator}).")
+    return cycles[objective], denominator
+
+
+def _is_known(circuit: Circuit, name: str) -> bool:
+    return name in circuit.wires or any(bank.name == name for bank in circuit.graph.banks)
+
+
+def _whole(circuit: Circuit, name: str) -> Indices:
+    """In its shape, with NONE where a bank has no member."""
     graph = circuit.graph
-    for number, bank in enumerate(graph.banks):
-        if bank.name in (name, stem) and bank.name not in named:
-            members = np.arange(len(graph))[graph.members(number)]
-            named[bank.name] = np.full(bank.shape, -1)
-            named[bank.name].flat[graph.positions[members]] = members
-    if name in named:
-        stem, index = name, None
-    if stem not in named:
-        raise OptionError(f"The circuit has no value named '{stem}'.{suggestion(stem, named)}")
-    automata = named[stem]
-    try:
-        chosen = np.ravel(automata[tuple(map(int, index.split(",")))] if index else automata)
-    except (IndexError, ValueError):
-        raise OptionError(f"'{stem}' has the shape {list(automata.shape)}, so there is no '{name}'.") from None
-    if not (chosen >= 0).any():
-        raise OptionError(f"No automaton computes '{name}'.")
-    return np.asarray(chosen[chosen >= 0])
+    if name not in circuit.wires:
+        for number, bank in enumerate(graph.banks):
+            if bank.name == name:
+                members = np.arange(len(graph))[graph.members(number)]
+                automata = np.full(bank.shape, NONE)
+                automata.flat[graph.positions[members]] = members
+                return automata
+    return circuit.wire(name).automata

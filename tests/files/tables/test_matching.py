@@ -113,3 +113,15 @@ def test_the_elections():
     path = needs.shared("data/elections.csv")
     values = nc.read_data(path, nc.parse("input x[12]\ntarget t\nloss E = sum(x) - t"), ignore="year")
     assert np.array_equal(np.c_[values["x"], values["t"]], np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:])
+
+
+@pytest.mark.parametrize("cells", [["inf", "inf"], ["-Infinity", "∞", "1"]])
+def test_infinities_are_not_labels(cells):
+    with pytest.raises(DataError, match=r"row 1, column 't': .* is not a finite number"):
+        fed(NEURON, {"a": range(len(cells)), "b": range(len(cells)), "t": cells})
+
+
+def test_an_input_column_that_is_named_like_an_output_is_pointed_out():
+    table, circuit = as_table({"y": [1], "a": [2], "b": [3]}), nc.load("neuron")
+    assert "use --target" in match(circuit, table).describe()
+    assert "use --target" not in match(circuit, table, "y").describe()

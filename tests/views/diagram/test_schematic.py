@@ -148,11 +148,27 @@ def test_only_what_feeds_one_wire():
     assert [word for word in gradient if word.startswith("∂E/∂w")] == ["∂E/∂w3[0]"]
 
 
+@pytest.mark.parametrize("name", ["grad(s2[1])", "grad(s2)[1]", "dE/ds2[1]", "∂E/∂s2[1]"])
+def test_the_mu_of_any_wire_can_be_named_as_the_diagram_names_it(name):
+    derivatives = {word for word in words(nc.draw("textbook", feeding=name).svg) if word.startswith("∂E/∂s")}
+    assert derivatives == {"∂E/∂s3", "∂E/∂s2[1]"}
+
+
+@pytest.mark.parametrize(("difference", "label"), [("y - t", "∂E/∂y"), ("t - y", "−∂E/∂y")])
+def test_a_mu_that_leaves_a_branch_point_is_named(difference, label):
+    circuit = nc.parse(f"target t = 1\nparam w = 3\noutput y = 2 * w\nloss E = ({difference})**2")
+    assert parts(nc.draw(circuit, cycles="backward"))["back(E.sum)"] == [label]
+    assert parts(nc.draw(circuit, cycles="backward", values=True))["back(E.sum)"] == ["∂E/∂y", "10"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"feeding": "y11"}, "no value named 'y11'. Did you mean 'y1'?"),
         ({"feeding": "y1[2]"}, "'y1' has the shape [2], so there is no 'y1[2]'."),
+        ({"feeding": "grad(x)"}, "Add --wrt x."),
+        ({"feeding": "dy/dw1"}, "No cycle differentiates 'y'."),
+        ({"feeding": "back_back(w1)", "cycles": "backward"}, "the back-back cycle, which is not drawn"),
         ({"only": "backwards"}, "Did you mean 'backward'?"),
         ({"only": "backward", "feeding": "y1"}, "Nothing in the backward cycle feeds 'y1'."),
         ({"open": "s11"}, "nothing named 's11' to open. Did you mean 's1'?"),
