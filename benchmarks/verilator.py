@@ -89,7 +89,6 @@ def main():
     chip = nc.export(circuit, folder, verilog=True, machine=MACHINE, cycles="backward", rows=1, page=ROWS)
     library, their_build = cached_library(chip)
     theirs = VerilatedChip(library, chip, page)
-    harness.heading()
 
     def runner(threads):
         emulator = nc.Emulator(circuit, MACHINE, cycles="backward", engine="compiled", threads=threads)
@@ -115,4 +114,5 @@ def main():
 
 
 if __name__ == "__main__":
+    harness.heading()
     main()
