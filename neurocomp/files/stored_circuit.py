@@ -86,7 +86,7 @@ def _described(converter: Converter, numbers: Mapping[Converter, int]) -> dict[s
     if _STANDARD.get(converter.name) is converter:
         return {"name": converter.name}
     steps = [[step.primitive, step.operands, step.number] for step in converter.formula.steps]
-    return {"name": converter.name, "arity": converter.arity, "steps": steps}
+    return {"name": converter.name, "arity": converter.arity, "steps": steps, "opaque": converter.opaque}
 
 
 def _converters(descriptions: list[dict[str, Any]]) -> list[Converter]:
@@ -96,7 +96,7 @@ def _converters(descriptions: list[dict[str, Any]]) -> list[Converter]:
             converters.append(converters[each["partial_of"]].partials[each["port"]])
         elif "steps" in each:
             steps = tuple(Step(primitive, tuple(operands), number) for primitive, operands, number in each["steps"])
-            converters.append(Converter(each["name"], Formula(each["arity"], steps)))
+            converters.append(Converter(each["name"], Formula(each["arity"], steps), opaque=each.get("opaque", False)))
         else:
             converters.append(_STANDARD[each["name"]])
     return converters

@@ -101,7 +101,11 @@ def _exporters_constants(proto: onnx.ModelProto) -> set[str]:
     """Exporters also store as initialisers what the model's author meant as constants, such as the 1 in 1 - p."""
     initialisers = proto.graph.initializer
     if proto.producer_name == "skl2onnx":
-        return {tensor.name for tensor in initialisers if re.fullmatch(r"(unity|\w+cst)\d*", tensor.name)}
+        return {
+            tensor.name
+            for tensor in initialisers
+            if re.fullmatch(r"(unity?|negate|num_classes|\w+(cst|_unit))\d*", tensor.name)
+        }
     signature = _notes(proto.graph).get("pkg.torch.export.ExportedProgram.graph_signature")
     if signature is None:
         return set()

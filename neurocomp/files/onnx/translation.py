@@ -28,6 +28,7 @@ class Translation:
         names = {*inputs, *model.initialisers, *(name for node in model.nodes for name in node.outputs)}
         self.network = Network(builder, model.opset, names)
         self.outputs: dict[str, Signal] = {}
+        """Those that a loss is attached to."""
         self._model, self._builder, self._has_batch = model, builder, has_batch
         self._parameters: dict[str, Signal] = {}
         self._values: dict[str, Tensor | Weight | Choice] = {**model.initialisers, **inputs}
@@ -53,7 +54,10 @@ class Translation:
             if name in self._values:
                 raise CircuitError(f"The name '{name}' is already in use.")
             if isinstance(result, Signal) and result.constant is not None:
-                result = result.constant
+                # Whole numbers stay whole, or a later division would keep its fraction.
+                first = self._values[node.inputs[0]]
+                is_whole = isinstance(first, np.ndarray) and first.dtype.kind in "iu"
+                result = result.constant.astype(np.int64) if is_whole else result.constant
             if name:
                 self._values[name] = result
             if name and isinstance(result, Signal):
@@ -101,13 +105,27 @@ class Translation:
         results = {name: self._read(name) for name in self._model.outputs}
         choices = {name: result for name, result in results.items() if isinstance(result, Choice)}
         tensors = {name: result for name, result in results.items() if not isinstance(result, Choice)}
+        ranking = next(iter(tensors.values()), None)
         if choices:
             choice = next(iter(choices.values()))
+            # A class is read from a circuit's first output, so that must rank the classes as the scores do.
+            if not (self.network.labels or self._ranks_alike(ranking, choice.scores)):
+                name = self.network.unused("scores")
+                ranking = self._output(name, choice.scores)
+                tensors = tensors or {name: ranking}
             self.network.labels = choice.labels
-            tensors = tensors or {self.network.unused("scores"): choice.scores}
-        for name, tensor in tensors.items():
-            if name not in self._wires:
-                self._name(name, self.network.signal(tensor))
-            self.outputs[name] = self._builder.output(name)
-        if len(self.network.labels) != next(iter(self.outputs.values())).size:
+        self.outputs = {name: self._output(name, tensor) for name, tensor in tensors.items()}
+        if ranking is None or len(self.network.labels) != ranking.size:
             self.network.labels = ()
+
+    def _ranks_alike(self, output: Tensor | None, scores: Signal) -> bool:
+        if not isinstance(output, Signal):
+            return False
+        pair = {output.cells.tobytes(), scores.cells.tobytes()}
+        squashed = ({each.cells.tobytes(), each.logits.cells.tobytes()} for each in self.network.probabilities)
+        return len(pair) == 1 or pair in squashed
+
+    def _output(self, name: str, tensor: Tensor) -> Signal:
+        if name not in self._wires:
+            self._name(name, self.network.signal(tensor))
+        return self._builder.output(name)

@@ -73,6 +73,27 @@ def test_assorted_layers_from_each_of_pytorchs_exporters(torch, dynamo, tmp_path
     assert_derivatives_equal(torch, module, loss, result)
 
 
+@pytest.mark.parametrize("kind", ["RNN", "GRU", "LSTM"])
+def test_recurrent_layers(torch, kind, tmp_path):
+    class Recurrent(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = getattr(torch.nn, kind)(2, 3, num_layers=2, batch_first=True, bidirectional=True)
+
+        def forward(self, x):
+            return self.layers(x)[0]
+
+    module, x = Recurrent(), random(2, 4, 2)
+    path = export(torch, module, (4, 2), tmp_path / "net.onnx")
+    assert_equals_onnxruntime(path, x=x)
+    result = nc.Emulator(nc.load(path, loss="squared"), cycles="backward").run({"x": x, "t": np.zeros((4, 6))})
+    (module.double()(torch.tensor(x).double()) ** 2 / 2).sum().backward()
+    # The exporter renames the weights and reorders their gates.
+    ours = np.concatenate([each.ravel() for each in result.gradient.values()])
+    theirs = np.concatenate([each.grad.ravel() for each in module.parameters()])
+    np.testing.assert_allclose(np.sort(ours), np.sort(theirs), atol=1e-12)
+
+
 def test_lenet_runs_all_three_cycles(torch, tmp_path):
     nn = torch.nn
     module = nn.Sequential(
@@ -129,6 +150,20 @@ def test_scikit_learn_classifiers(is_linear, labels, dtype, tmp_path):
     report = neurocomp("run", path, "--data", table, "--loss", "cross-entropy", "--json").json
     assert report["classes"] == pipeline.predict(x).tolist()
     assert report["loss"] == pytest.approx(result.loss, rel=1e-4)
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), (3, 5, 8)])
+def test_scikit_learn_classifiers_with_other_tails(labels, tmp_path):
+    from skl2onnx import to_onnx
+    from sklearn.linear_model import RidgeClassifier, SGDClassifier
+    from sklearn.svm import LinearSVC
+
+    for classifier in (LinearSVC(), RidgeClassifier(), SGDClassifier("log_loss", alpha=0.1, random_state=0)):
+        classifier.fit(x := random(24, 4), np.resize(labels, 24))
+        onnx.save(to_onnx(classifier, x[:1], target_opset=17), path := tmp_path / "net.onnx")
+        assert all(name.startswith(("coef", "intercept")) for name in nc.load(path).parameters)
+        np.savetxt(table := tmp_path / "table.csv", x, delimiter=",")
+        assert neurocomp("run", path, "--data", table, "--json").json["classes"] == classifier.predict(x).tolist()
 
 
 def test_scikit_learn_regressors(tmp_path):

@@ -107,6 +107,33 @@ def test_free_sizes_and_whole_inputs_are_set(tmp_path):
     assert neurocomp("run", path, *settings, "--json").json["outputs"] == {"y": [7, 5]}
 
 
+def test_a_mask_that_varies_may_fill_with_infinity(tmp_path):
+    nodes = "absent = Less(x, zero)  s = Mul(x, w)  masked = Where(absent, fill, s)  y = Softmax(masked)"
+    text = f"(float[N,3] x) => (y) {{ zero = Constant<value_float=0.0>()  {nodes} }}"
+    model = onnx.load(path := save(tmp_path, text, w=np.float32([1, 2, 3])))
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["fill"], value_float=-np.inf))
+    onnx.save(model, path)
+    assert_equals_onnxruntime(path, x=np.float32([[1, -1, 0.5], [1, 2, 3]]))
+    result = nc.Emulator(nc.load(path, loss="squared")).run({"x": [3, -1, 1], "t": [1, 0, 0]})
+    # The two that are left tie, so each has the slope 1/4 for its own score and -1/4 for the other's.
+    np.testing.assert_allclose(result.gradient["w"], [-0.25 * 3, 0, 0.25], atol=1e-15)
+    assert np.isfinite(result.back_back["w"]).all()
+
+
+@pytest.mark.parametrize("node", ["Pow(seven, one)", "Clip(seven, one)", "ReduceSum(seven)", "Sign(seven)"])
+def test_whole_numbers_stay_whole(node, tmp_path):
+    text = f"(float[N,1] x) => (y) {{ a = {node}  b = Div(a, two)  c = Cast<to=1>(b)  y = Add(x, c) }}"
+    assert_equals_onnxruntime(save(tmp_path, text, seven=[7], one=1, two=2), x=random(2, 1))
+
+
+@pytest.mark.parametrize(("shown", "outputs"), [("Neg", ["scores", "y"]), ("Softmax", ["y"])])
+def test_classes_follow_the_argmax_whatever_else_is_an_output(shown, outputs, tmp_path):
+    path = save(tmp_path, f"(float[N,3] x) => (y, label) {{ y = {shown}(x)  label = ArgMax<axis=1>(x) }}")
+    (table := tmp_path / "rows.csv").write_text("x0,x1,x2\n1,2,3\n6,5,4\n")
+    report = neurocomp("run", path, "--data", table, "--json").json
+    assert (list(report["outputs"]), report["classes"]) == (outputs, [2, 0])
+
+
 def test_a_last_argmax_leaves_the_scores(tmp_path):
     circuit = nc.load(save(tmp_path, "(float[N,3] x) => (k) { s = Neg(x)  k = ArgMax<axis=1>(s) }"))
     assert (circuit.outputs, circuit.labels) == (("scores",), (0, 1, 2))

@@ -1,6 +1,7 @@
 """Operators that work element by element. Each activation is one converter."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache, reduce
 from math import pi, sqrt
 from typing import Any
@@ -73,6 +74,7 @@ _PRELU = define("prelu", _leaky_relu)
 _GREATER = define("greater", lambda a, b: Term("above", a, b))
 _AT_LEAST = define("at_least", lambda a, b: 1 - _GREATER(b, a))
 _EQUAL = define("equal", lambda a, b: _AT_LEAST(a, b) * _AT_LEAST(b, a))
+_INFINITE_IF = replace(define("infinite_if", lambda truth, sign: truth * sign / (1 - truth * abs(sign))), opaque=True)
 
 
 def _quotient(a: Array, b: Array) -> Array:
@@ -176,5 +178,13 @@ def clip(net: Network, x: Tensor, min: Tensor | float | None = None, max: Tensor
 def where(net: Network, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     require_broadcastable(condition, then, otherwise)
     if isinstance(condition, Signal):
-        return condition * net.signal(then) + (1 - condition) * net.signal(otherwise)
+        return _let_through(net, condition, then) + _let_through(net, 1 - condition, otherwise)
     return net.rearranged(lambda a, b: np.where(condition, a, b), then, otherwise)
+
+
+def _let_through(net: Network, truth: Signal, x: Tensor) -> Signal:
+    """x or 0. A product would not do for the infinity with which a mask is filled, since 0 times that is NaN."""
+    if isinstance(x, Signal) or not np.isinf(x).any():
+        return truth * net.signal(x)
+    infinite: Signal = _INFINITE_IF(truth, net.signal(np.where(np.isinf(x), np.sign(x), 0.0)))
+    return infinite if np.isinf(x).all() else infinite + truth * net.signal(np.where(np.isinf(x), 0.0, x))

@@ -6,12 +6,15 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from neurocomp.circuit.assembly import require_fitting
+from neurocomp.circuit.builder import Builder
+from neurocomp.circuit.converters import define
 from neurocomp.circuit.signal import Signal
 from neurocomp.errors import CircuitError
 from neurocomp.files.onnx.network import Array, Network, Tensor, known, require_broadcastable, wholes
 from neurocomp.files.onnx.operators.table import operator
 
 FLOAT_TYPES = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16)
+_NOT_ZERO = define("not_zero", lambda x: Builder.step(abs(x)))
 
 
 @operator("Constant")
@@ -70,6 +73,8 @@ def cast(net: Network, x: Tensor, to: int, saturate: int = 1, round_mode: str = 
     """Between floating types nothing changes, since the machine's format decides how values are rounded."""
     if to in FLOAT_TYPES:
         return x if isinstance(x, Signal) else x.astype(np.float64)
+    if to == TensorProto.BOOL and isinstance(x, Signal):
+        return net.signal(_NOT_ZERO(x))
     dtype = helper.tensor_dtype_to_np_dtype(to)
     if isinstance(x, Signal) or dtype.kind not in "biu":
         raise CircuitError(f"A wire cannot carry {TensorProto.DataType.Name(to)}.")

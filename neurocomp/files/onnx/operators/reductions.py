@@ -56,9 +56,7 @@ def _enter_reduction(name: str) -> None:
     @operator(name)
     def apply(net: Network, x: Tensor, axes: Any = (), keepdims: int = 1, noop_with_empty_axes: int = 0) -> Tensor:
         chosen = wholes(axes) or ([] if noop_with_empty_axes else list(range(x.ndim)))
-        result = reduced(net, name, x, chosen, keepdims)
-        is_whole = isinstance(x, np.ndarray) and x.dtype.kind == "i"
-        return np.asarray(result.constant, np.int64) if is_whole else result
+        return reduced(net, name, x, chosen, keepdims)
 
 
 for _name in _REDUCTIONS:
