@@ -62,7 +62,7 @@ class Timing:
             self._rows_interfere = any(each.units or each.interval > 1 for each in used.values())
         self._totals: dict[int, int] = {}
         self._log: _Log | None = None
-        self._cursor: Schedule | None = None
+        self._stream: Schedule | None = None
 
     def cycle_ticks(self) -> list[int]:
         """For one row alone."""
@@ -72,9 +72,7 @@ class Timing:
         if rows == 1 or not self._rows_interfere:
             return self._entry(rows - 1) + sum(self.cycle_ticks())
         if rows not in self._totals:
-            schedule = Schedule(self._network[0])
-            schedule.finish(rows)
-            self._totals[rows] = schedule.tick
+            self._totals[rows] = self._finished(rows).tick
         return self._totals[rows]
 
     def firing_ticks(self, rows: int, row: int) -> Indices:
@@ -88,9 +86,7 @@ class Timing:
         return ticks
 
     def usage(self, rows: int) -> Usage:
-        network = self._network[0]
-        schedule = Schedule(network)
-        schedule.finish(rows)
+        network, schedule = self._network[0], self._finished(rows)
         counts = np.bincount(network.groups, minlength=len(schedule.waited)).reshape(-1, KINDS)
         busy = np.asarray(
             counts * float(rows) * network.hardware[:, -1] - schedule.overhang().reshape(-1, KINDS), float
@@ -100,7 +96,7 @@ class Timing:
     def pace(self) -> Pace:
         if not self._rows_interfere:
             return Pace(self._machine.in_flight, self._entry(self._machine.in_flight), True)
-        schedule = Schedule(self._network[0])
+        schedule = self._stream if self._stream and self._stream.period else Schedule(self._network[0])
         while not schedule.period:
             left, tick = schedule.left, schedule.tick
             schedule.admit_until(2 * schedule.entered + 1)
@@ -116,12 +112,20 @@ class Timing:
         return row // in_flight * max(sum(self.cycle_ticks()), in_flight) + row % in_flight
 
     def _logged(self, rows: int, row: int, count: int) -> _Log:
-        network = self._network[0]
-        if self._cursor is None or self._cursor.entered > row:
-            self._cursor = Schedule(network)
-        self._cursor.admit_until(row)
-        count = max(1, min(count, rows - row, _TICKS_IN_A_LOG // len(network.kinds)))
-        return _Log(rows, row, *self._cursor.fork().log(rows, count))
+        count = max(1, min(count, rows - row, _TICKS_IN_A_LOG // len(self._network[0].kinds)))
+        return _Log(rows, row, *self._after(row).log(rows, count))
+
+    def _finished(self, rows: int) -> Schedule:
+        schedule = self._after(rows)
+        schedule.drain()
+        return schedule
+
+    def _after(self, rows: int) -> Schedule:
+        """A copy of the endless stream when this many rows have entered. A later question carries on from there."""
+        if self._stream is None or self._stream.entered > rows:
+            self._stream = Schedule(self._network[0])
+        self._stream.admit_until(rows)
+        return self._stream.fork()
 
     @cached_property
     def _network(self) -> tuple[Network, Indices]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 from neurocomp.circuit.circuit import Circuit
@@ -209,11 +209,10 @@ def _unit_settings(settings: Mapping[str, object], prefix: str, least_latency: i
     }
 
 
-def _whole(key: str, value: object, least: int) -> int:
+def _whole(key: str, value: Any, least: int) -> int:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    number: Any = value
-    if is_number and least <= number <= LARGEST_SETTING and (isinstance(value, Integral) or number % 1 == 0):
-        return int(number)
+    if is_number and least <= value <= LARGEST_SETTING and value % 1 == 0:
+        return int(value)
     advice = ""
     if isinstance(value, str) and value.strip().isdecimal():
         advice = " Write it without quotes."

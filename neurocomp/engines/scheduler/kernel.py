@@ -21,7 +21,9 @@ from neurocomp.engines.scheduler.state import (
     INTERVAL,
     LAST_ENTRY,
     LATENCY,
+    LATEST_CLAIM,
     MOMENT,
+    NEVER,
     NOW,
     PEAK_ROWS,
     PEAK_TOKENS,
@@ -36,7 +38,6 @@ from neurocomp.engines.scheduler.state import (
     Status,
 )
 
-NEVER = 2**63 - 1
 # Few enough for Ctrl-C to answer at once.
 FIRINGS_IN_A_CALL = 2_000_000
 # In the fingerprint, a firing weighs as much as this many ticks, so that the two rarely cancel.
@@ -72,8 +73,8 @@ class _Kernel:
             Memory(address[name], LONG)
             for name in ("ready", "fired", "arrived", "missing", "held", "waiting", "registers")
         )
-        self.ring_ticks, self.ring_nodes, self.fingerprints = (
-            Memory(address[name], LONG) for name in ("ring_ticks", "ring_nodes", "fingerprints")
+        self.ring_ticks, self.ring_nodes, self.fingerprints, self.followers = (
+            Memory(address[name], LONG) for name in ("ring_ticks", "ring_nodes", "fingerprints", "followers")
         )
         self.waited, self._address = Memory(address["waited"], DOUBLE), address
         self.status, self.allowance = Variable(code.integer(Status.RUNNING.value)), Variable(code.arguments[2])
@@ -187,33 +188,58 @@ class _Kernel:
         self.held[node] = _count(is_ready)
         with self.when(is_ready):
             kind = self._kind(self.net["kinds"][node])
-            kind[CLAIMS] += 1
-            claims, place, claim = self._claims(kind), Variable(kind[CLAIMS]), Variable(node)
+            with self.when(kind[UNITS] == 0):
+                kind[CLAIMS] += 1
+                self._claims(kind)[kind[CLAIMS]] = node
             with self.when(kind[UNITS] > 0):
-                claim.value = self.fired[node] << 32 | self.net["ranks"][node]
-                # Place 0 holds -1, which ends the climb.
-                for _ in self.code.repeat(lambda: claim.value < claims[place.value >> 1]):
-                    claims[place.value] = claims[place.value >> 1]
-                    place.value >>= 1
-            claims[place.value] = claim.value
+                self._join_queue(kind, self.fired[node] << 32 | self.net["ranks"][node])
+
+    def _join_queue(self, kind: Memory, claim: Value) -> None:
+        """Claims mostly come in rising runs. Only the first of a run is in the heap, and each names its follower."""
+        latest, kind[LATEST_CLAIM] = kind[LATEST_CLAIM], claim
+        self.followers[_rank(claim)] = self.code.integer(NEVER)
+        with self.when(latest < claim):
+            self.followers[_rank(latest)] = claim
+        with self.when(latest > claim):
+            kind[CLAIMS] += 1
+            claims, place = self._claims(kind), Variable(kind[CLAIMS])
+            # Place 0 holds -1, which ends the climb.
+            for _ in self.code.repeat(lambda: claim < claims[place.value >> 1]):
+                claims[place.value] = claims[place.value >> 1]
+                place.value >>= 1
+            claims[place.value] = claim
 
     def _take_claim(self, kind: Memory) -> Value:
         claims, count = self._claims(kind), kind[CLAIMS]
-        kind[CLAIMS], last = count - 1, claims[count]
-        node = Variable(last)
+        node = Variable(claims[count])
+        with self.when(kind[UNITS] == 0):
+            kind[CLAIMS] = count - 1
         with self.when(kind[UNITS] > 0):
-            node.value = self.net["ranked"][claims[1] & 0xFFFFFFFF]
-            # The gap sinks to the bottom, which takes no guessing of jumps, and the last claim climbs from there.
-            place = Variable(self.code.integer(1))
-            for _ in self.code.repeat(lambda: 2 * place.value < count):
-                left, right = claims[2 * place.value], claims[2 * place.value + 1]
-                claims[place.value] = self.code.least(right, left)
-                place.value = 2 * place.value + _count(right < left)
-            for _ in self.code.repeat(lambda: last < claims[place.value >> 1]):
-                claims[place.value] = claims[place.value >> 1]
-                place.value >>= 1
-            claims[place.value] = last
+            first = claims[1]
+            node.value = self.net["ranked"][_rank(first)]
+            kind[LATEST_CLAIM] = self._choose(kind[LATEST_CLAIM] == first, NEVER, kind[LATEST_CLAIM])
+            heir = Variable(self.followers[_rank(first)])
+            with self.when(heir.value == NEVER):
+                heir.value, kind[CLAIMS] = claims[count], count - 1
+                claims[count] = self.code.integer(NEVER)
+            with self.when(kind[CLAIMS] > 0):
+                self._sink(claims, kind[CLAIMS], heir.value)
         return node.value
+
+    def _sink(self, claims: Memory, count: Value, claim: Value) -> None:
+        """From the top of the heap to its place."""
+        place = Variable(self.code.integer(1))
+
+        def is_too_high() -> Value:
+            left = self.code.least(2 * place.value, count + 1)
+            too_high: Value = self.code.least(claims[left], claims[left + 1]) < claim
+            return too_high
+
+        for _ in self.code.repeat(is_too_high):
+            child = 2 * place.value + _count(claims[2 * place.value + 1] < claims[2 * place.value])
+            claims[place.value] = claims[child]
+            place.value = child
+        claims[place.value] = claim
 
     def _passing(self, kind: Memory, counter: int, delay: int) -> Iterator[Value]:
         """The nodes of the firings that a counter passes in this tick."""
@@ -270,6 +296,10 @@ class _Kernel:
 
 def _place(kind: Memory, counter: int) -> Value:
     return kind[RING_START] + (kind[counter] & (kind[RING_SIZE] - 1))
+
+
+def _rank(claim: Value) -> Value:
+    return claim & 0xFFFFFFFF
 
 
 def _count(condition: Value) -> Value:

@@ -13,6 +13,7 @@ from neurocomp.engines.scheduler.state import (
     ENTERED,
     HISTORY,
     INTERVAL,
+    NEVER,
     NOW,
     PEAK_ROWS,
     PEAK_TOKENS,
@@ -22,7 +23,6 @@ from neurocomp.engines.scheduler.state import (
     Status,
 )
 
-_ENDLESS = 2**63 - 1
 # Between looks for a period come an eighth more rows, but enough firings to be worth the call.
 _FIRINGS_BETWEEN_LOOKS = 2000
 
@@ -103,18 +103,17 @@ class Schedule:
             if self.period and wanted >= self.period.rows:
                 self._skipped = self._skipped.plus(self.period, wanted // self.period.rows)
             elif self.period:
-                self._run(Orders(_ENDLESS, simulated + wanted))
+                self._run(Orders(NEVER, simulated + wanted))
             else:
                 gap = 1 + max(simulated // 8, _FIRINGS_BETWEEN_LOOKS // len(self._network.kinds))
                 next_look = self._guess.due if self._guess else simulated + gap
-                self._run(Orders(_ENDLESS, min(next_look, simulated + wanted)))
+                self._run(Orders(NEVER, min(next_look, simulated + wanted)))
                 self._look_for_period()
 
-    def finish(self, rows: int) -> None:
-        """Runs a page of this many rows until the last has left. Its end drains in its own way, and is not skipped."""
-        self.admit_until(rows)
-        if self.left < rows:
-            self._run(Orders(rows - self._skipped.rows))
+    def drain(self) -> None:
+        """Ends the page here, and runs until its last row has left."""
+        if self.left < self.entered:
+            self._run(Orders(self._simulated().rows))
 
     def log(self, rows: int, count: int) -> tuple[Indices, int]:
         """When each node fires for the next `count` rows of a page, and the ticks to add. This ends the schedule."""

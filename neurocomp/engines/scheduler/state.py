@@ -14,14 +14,17 @@ import numpy as np
 from neurocomp.arrays import Floats, Indices, starts_of
 from neurocomp.engines.scheduler.network import KINDS, Network
 
+NEVER = 2**63 - 1
 HISTORY = 1 << 14
 """How many rows' fingerprints are kept, and so the longest period that can be found."""
 _FIRST_RING_SIZE = 64
 
 NOW, CLOSED, ENTERED, LAST_ENTRY, TOKENS, PEAK_TOKENS, PEAK_ROWS, MOMENT, WEIGHT, REGISTERS = range(10)
 """CLOSED is the latest tick that has been run to its end. MOMENT and WEIGHT make up the fingerprint."""
-FIRED, ARRIVED, RELEASED, RING_START, RING_SIZE, CLAIMS, CLAIM_START, UNITS, LATENCY, INTERVAL, COUNTERS = range(11)
+FIRED, ARRIVED, RELEASED, RING_START, RING_SIZE, UNITS, LATENCY, INTERVAL = range(8)
 """The first three count a kind's firings: all, those whose results have arrived, and those whose units are free."""
+CLAIMS, CLAIM_START, LATEST_CLAIM, COUNTERS = range(8, 12)
+"""LATEST_CLAIM is NEVER once it has been granted."""
 
 
 class Status(IntEnum):
@@ -53,6 +56,8 @@ class State(NamedTuple):
     """Whether it is among the claims, or its own unit is busy."""
     claims: Indices
     """For each kind, from its place 1 on: a heap of row << 32 | rank if it has a pool, and else a stack of nodes."""
+    followers: Indices
+    """By rank: the claim that enters the heap when this one has been granted, or NEVER."""
     ring_ticks: Indices
     """A ring of recent firings for each kind. Those of one kind arrive, and free their units, in the same order."""
     ring_nodes: Indices
@@ -71,8 +76,11 @@ class State(NamedTuple):
         counters, registers = np.zeros((KINDS, COUNTERS), np.int64), np.zeros(REGISTERS, np.int64)
         counters[:, RING_START], counters[:, RING_SIZE] = np.arange(KINDS) * _FIRST_RING_SIZE, _FIRST_RING_SIZE
         counters[:, [UNITS, LATENCY, INTERVAL]] = network.hardware
-        claim_starts = starts_of(np.bincount(network.kinds, minlength=KINDS) + 2)
-        counters[:, CLAIM_START] = claim_starts[:-1]
+        claim_starts = starts_of(np.bincount(network.kinds, minlength=KINDS) + 3)
+        counters[:, CLAIM_START], counters[:, LATEST_CLAIM] = claim_starts[:-1], NEVER
+        # Each heap lies between a least and two greatest entries, so that no search has to look for its ends.
+        claims = np.full(claim_starts[-1], NEVER, np.int64)
+        claims[claim_starts[:-1]] = -1
         registers[[CLOSED, LAST_ENTRY]] = -1
         return State(
             ready=np.zeros(size, np.int64),
@@ -80,7 +88,8 @@ class State(NamedTuple):
             arrived=np.zeros(size, np.int64),
             missing=np.diff(network.writer_starts).astype(np.int64),
             held=np.zeros(size, np.int64),
-            claims=np.full(claim_starts[-1], -1, np.int64),
+            claims=claims,
+            followers=np.zeros(size, np.int64),
             ring_ticks=np.zeros(KINDS * _FIRST_RING_SIZE, np.int64),
             ring_nodes=np.zeros(KINDS * _FIRST_RING_SIZE, np.int64),
             counters=counters,
