@@ -9,9 +9,9 @@ import numpy as np
 
 from neurocomp.circuit.assembly import require_fitting
 from neurocomp.circuit.builder import Builder
-from neurocomp.circuit.converters import BUILT_IN, Converter
+from neurocomp.circuit.converters import BUILT_IN, Converter, define
 from neurocomp.circuit.signal import Signal
-from neurocomp.circuit.terms import Term, exactly
+from neurocomp.circuit.terms import Term, exactly, is_plain
 from neurocomp.errors import CircuitError, NeurocompError
 from neurocomp.language import hints
 from neurocomp.language.functions import Functions
@@ -29,6 +29,7 @@ _OPERATORS: dict[str, Callable[..., Value]] = {
     "%": operator.mod,
     "negate": operator.neg,
 }
+_JUMP = define("jump", lambda a, b: Term("jump", a, b))
 _PRIMITIVES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "negate": "negate"}
 
 
@@ -102,16 +103,29 @@ class Evaluator:
         if sign not in ("**", "@") and all(isinstance(operand, float) for operand in operands):
             result = finite(function(*operands))
             # What may have been rounded goes through the builder, which remembers for proofs how it came about.
-            if sign in ("//", "%") or exactly(_PRIMITIVES[sign], *operands) is not None:
+            if sign in _PRIMITIVES and exactly(_PRIMITIVES[sign], *operands) is not None:
+                return result
+            if sign not in _PRIMITIVES and all(map(is_plain, operands)):
                 return result
         if sign in ("//", "%"):
-            left, right = (values.constant(operand, f"Each side of '{sign}'") for operand in operands)
-            require_fitting((values.signal(left) + right).shape)
-            with np.errstate(all="ignore"):
-                return values.signal(function(left, right))
+            return self._divide_whole(sign, operands)
         if sign != "@" and any(isinstance(operand, Term) for operand in operands):
             return function(*map(values.term, operands))
         return function(*map(values.signal, operands))
+
+    def _divide_whole(self, sign: str, operands: list[Value]) -> Signal:
+        values = self.values
+        left, right = (values.constant(operand, f"Each side of '{sign}'") for operand in operands)
+        require_fitting((values.signal(left) + right).shape)
+        with np.errstate(all="ignore"):
+            result = values.signal(_OPERATORS[sign](left, right))
+        a, b = map(values.signal, operands)
+        if all(np.all(is_plain(x.constant) & ~x.assembly.known.is_folded[~x.cells]) for x in (a, b)):
+            return result
+        # Rounding may have decided the quotient, as in 0.3 // 0.1. The jumps add 0, but a proof sees the doubt.
+        with np.errstate(all="ignore"):
+            rest = a - b * (left // right)
+        return (result if sign == "//" else rest) + _JUMP(rest, 0.0) + _JUMP(rest, b)
 
     def _call(self, name: str, arguments: list[Value], names: Mapping[str, Value]) -> Value:
         if name in self._converters:

@@ -127,6 +127,12 @@ def test_a_zero_hidden_by_rounding_is_proved_in_128_bits_in_a_box_too():
     assert holds(answer.solutions[0], [mpmath.sqrt(2)])
 
 
+def test_a_quotient_that_rounding_may_have_decided_proves_nothing():
+    for text in ("x - 0.3 // 0.1", "x - 1 % 0.1", "x - 1 // (1/49)"):
+        assert not any(answer.proved for answer in every_way(equation(text), -60, 60))
+    assert holds(nc.solve(equation("x - 1e9 % 0.7 - 7 // 2")).solutions[0], [mpf("3.4")])
+
+
 def test_a_builder_remembers_its_constants_too():
     builder = nc.Builder()
     builder.output("b", builder.param("x", value=2) / 49 - (builder.signal(1e16) + 1 - 1e16))
