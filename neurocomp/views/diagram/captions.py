@@ -22,10 +22,6 @@ class Named(NamedTuple):
     text: str
     wires: Wires
 
-    @property
-    def is_negated(self) -> bool:
-        return bool((self.wires.signs < 0).all())
-
 
 def figure(value: float, digits: int = _DIGITS) -> str:
     """Short: 60543 and 7e−5, for 6.054e+04 and 7e-05."""
@@ -92,14 +88,15 @@ class Captions:
             return self._derivative(int(self._graph.cycles[first]), subject)
         return None
 
-    def passed_on(self, branch: int) -> Named | None:
-        """The μ of a named value that leaves this branch point of the backward cycle, if just one does."""
+    def passed_on(self, branch: int) -> str | None:
+        """What a branch point of the backward cycle holds, if it gives the μ of just one named value."""
         if self._graph.cycles[branch] != 1:
             return None
         signals = self._circuit.duals[0].signals
         subjects = self._named[signals.automata[self._named] == branch]
-        name = self.name(subjects) if len(subjects) == 1 else None
-        return Named(self._derivative(1, name), signals.at(subjects)) if name else None
+        if len(subjects) != 1 or not (name := self.name(subjects)):
+            return None
+        return "−" * bool(signals.signs[subjects[0]] < 0) + self._derivative(1, name)
 
     def results(self, part_of: Indices) -> dict[int, list[Named]]:
         """For each part: the outputs, the loss and the derivatives that leave the circuit there."""
@@ -124,9 +121,12 @@ class Captions:
         ports = graph.ports_of(automata)
         ports = ports[~graph.carries_tokens[ports]]
         banks = graph.bank_numbers[graph.writers[ports]]
-        bundles = (ports[banks == bank] for bank in np.unique(banks)[:_MOST_IN_A_LABEL])
+        bundles = [ports[banks == bank] for bank in np.unique(banks)[: _MOST_IN_A_LABEL + 1]]
         read = [Wires(graph.writers[bundle], graph.signs[bundle]) for bundle in bundles]
-        return [Named("−" * bool((wires.signs < 0).all()) + self.operand(wires.automata), wires) for wires in read]
+        tags = [Named("−" * bool((wires.signs < 0).all()) + self.operand(wires.automata), wires) for wires in read]
+        if len(tags) <= _MOST_IN_A_LABEL:
+            return tags
+        return [Named(f"{tags[0].text}, {tags[1].text}, …", Wires(graph.writers[ports], graph.signs[ports]))]
 
     def operand(self, automata: Indices) -> str:
         """What to call the values of some automata of one bank where they are used."""

@@ -31,7 +31,7 @@ def dot(sheet: Sheet, symbols: Symbols, marks: Marks) -> str:
                 f"n{link.head}",
                 color=f"{HIGHLIGHT}:{colour}:{HIGHLIGHT}" if number in critical else colour,
                 penwidth="2.5" if len(link.ports) > 1 else None,
-                headlabel="−" if link.sign < 0 else None,
+                headlabel=f"{sheet.operand(link) or ''}{'−' * (link.sign < 0)}" or None,
             )
     return str(graph.source)
 

@@ -70,6 +70,14 @@ class Sheet:
     def shows(self, link: Link) -> bool:
         return self.parts[link.tail].shown and self.parts[link.head].shown
 
+    def operand(self, link: Link) -> int:
+        """1 or 2 for the arguments of a converter that has two, and 0 wherever their order does not matter."""
+        graph, port = self.circuit.graph, link.ports[0]
+        reader = graph.readers[port]
+        if self.parts[link.head].kind != Kind.CONVERTER or graph.fan_ins[reader] < 2:
+            return 0
+        return int(port - graph.port_starts[reader]) + 1
+
     def name_of(self, part: Part) -> str:
         if part.group:
             return (
@@ -177,8 +185,10 @@ def _attach_sources(sheet: Sheet) -> None:
             candidates.append((_TAG_ROLES.index(role), part.number))
     hosts = set()
     for _, number in sorted(candidates):
-        host = outgoing[number][0].head
-        has_room = host not in hosts and sheet.parts[host].lane == sheet.parts[number].lane
-        if has_room and fan_ins[host] > 1:
+        host = (link := outgoing[number][0]).head
+        reader = sheet.parts[host]
+        has_latch_tag = reader.lane and reader.kind == Kind.MULTIPLIER
+        has_room = host not in hosts and reader.lane == sheet.parts[number].lane and not has_latch_tag
+        if has_room and fan_ins[host] > 1 and sheet.operand(link) < 2:
             hosts.add(host)
             sheet.parts[number].host = host

@@ -213,16 +213,15 @@ class Symbols:
         if part.group or results:
             self._add_results(part, symbol, results, paint)
             return symbol
-        if name := self._captions.name(part.automata):
+        is_dot = part.kind == Kind.BRANCH
+        passed_on = self._captions.passed_on(part.first) if is_dot and not part.folded else None
+        if name := self._captions.name(part.automata) or passed_on:
             symbol.beneath(Text(0, 0, name))
-        elif part.kind == Kind.BRANCH and not part.folded and (mu := self._captions.passed_on(part.first)):
-            for line in self._labelled(mu, paint, signed=True, bold=False):
-                symbol.beneath(line)
-        elif part.folded and not part.lane and part.kind != Kind.BRANCH:
+        elif part.folded and not part.lane and not is_dot:
             symbol.beneath(Text(0, 0, shortened(part.bank.name), 11, MUTED))
         elif part.number in self._latched and not part.lane:
             symbol.beneath(Text(0, 0, self._captions.operand(part.automata), 11, MUTED))
-        if part.kind != Kind.BRANCH and (value := self._value(Wires.of(part.automata), paint)):
+        if (passed_on or not is_dot) and (value := self._value(Wires.of(part.automata), paint)):
             symbol.beneath(value)
         return symbol
 
@@ -257,11 +256,15 @@ class Symbols:
 
     def _add_results(self, part: Part, symbol: Symbol, results: list[Named], paint: Colours) -> None:
         """At the end of an arrow if nothing else leaves the part, and otherwise beneath it."""
+        negated = [bool((wires.signs < 0).all()) for _, wires in results]
         has_arrow = bool(results) and not self._outlets[part.number]
-        arrow_negates = has_arrow and all(each.is_negated for each in results)
+        arrow_negates = has_arrow and all(negated)
         lines = []
-        for each in results[:_MOST_RESULTS]:
-            lines += self._labelled(each, paint, signed=not arrow_negates, bold=True)
+        for (name, wires), is_negated in zip(results[:_MOST_RESULTS], negated, strict=False):
+            if value := self._value(wires, paint):
+                lines += [Text(0, 0, name, bold=True), value]
+            else:
+                lines.append(Text(0, 0, "−" * (is_negated and not arrow_negates) + name, bold=True))
         if len(results) > _MOST_RESULTS:
             lines.append(Text(0, 0, f"and {len(results) - _MOST_RESULTS:,} more", 11, MUTED))
         if not has_arrow:
@@ -276,12 +279,6 @@ class Symbols:
         for index, line in enumerate(lines):
             y = _LINE * (index - (len(lines) - 1) / 2 * (len(lines) > 2))
             symbol.add(line._replace(x=tip[0] + 3 * way, y=y, anchor="start" if way > 0 else "end"))
-
-    def _labelled(self, named: Named, paint: Colours, *, signed: bool, bold: bool) -> list[Text]:
-        """A name and its value. With no value to show a negation, a `signed` name shows it."""
-        if value := self._value(named.wires, paint):
-            return [Text(0, 0, named.text, bold=bold), value]
-        return [Text(0, 0, "−" * (signed and named.is_negated) + named.text, bold=bold)]
 
     def _value(self, wires: Wires, paint: Colours) -> Text | None:
         if not self._rows:

@@ -21,13 +21,13 @@ class Wiring:
             (lane, slot): layout.extent(lane, slot) for lane in layout.lanes for slot in layout.lanes[lane]
         }
         self._middles = {slot: sum(turn[0].x for turn in turns) / len(turns) for slot, turns in layout.tracks.items()}
-        # Wires meet a symbol side by side, in the order of the heights that they come from.
+        # Wires meet a symbol side by side, in the order of a converter's arguments, or else of their heights.
         arriving: defaultdict[Stop, list[int]] = defaultdict(list)
         for number, route in layout.routes.items():
             arriving[route[-1]].append(number)
         self._inlets: dict[int, float] = {}
         for numbers in arriving.values():
-            numbers.sort(key=lambda number: layout.routes[number][-2].y)
+            numbers.sort(key=lambda number: (sheet.operand(sheet.links[number]), layout.routes[number][-2].y))
             self._inlets |= {n: PORT_PITCH * (index - (len(numbers) - 1) / 2) for index, n in enumerate(numbers)}
 
     def shapes(self, number: int) -> list[Shape]:

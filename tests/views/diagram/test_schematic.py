@@ -154,11 +154,31 @@ def test_the_mu_of_any_wire_can_be_named_as_the_diagram_names_it(name):
     assert derivatives == {"∂E/∂s3", "∂E/∂s2[1]"}
 
 
-@pytest.mark.parametrize(("difference", "label"), [("y - t", "∂E/∂y"), ("t - y", "−∂E/∂y")])
+@pytest.mark.parametrize(("difference", "label"), [("y - t", ["∂E/∂y", "10"]), ("t - y", ["−∂E/∂y", "−10"])])
 def test_a_mu_that_leaves_a_branch_point_is_named(difference, label):
     circuit = nc.parse(f"target t = 1\nparam w = 3\noutput y = 2 * w\nloss E = ({difference})**2")
-    assert parts(nc.draw(circuit, cycles="backward"))["back(E.sum)"] == [label]
-    assert parts(nc.draw(circuit, cycles="backward", values=True))["back(E.sum)"] == ["∂E/∂y", "10"]
+    assert parts(nc.draw(circuit, cycles="backward", values=True))["back(E.sum)"] == label
+
+
+@pytest.mark.parametrize("formula", ["a / b", "b / a", "a ** w", "w ** a", "a / b + b / a"])
+def test_a_converters_first_argument_comes_in_above_its_second(formula):
+    picture = nc.draw(nc.parse(f"input a = 1, b = 2\nparam w = 3\noutput y = {formula}"), cycles="forward")
+    sheet, graph = picture.sheet, picture.sheet.circuit.graph
+    wires = (figure for figure in picture.scene.figures if figure.role == "wire")
+    heights = {int(sheet.links[wire.number].ports[0]): wire.shapes[0].segments[-1][-1][1] for wire in wires}
+    firsts = [graph.port_starts[part.first] for part in sheet.parts if part.bank.converter]
+    assert {heights[port] < heights[port + 1] for port in firsts} == {True}
+    assert picture.dot.count("headlabel=2") == len(firsts)
+
+
+def test_a_source_does_not_sit_on_a_latch_tag():
+    text = "input x = 0.5\nparam w = 1.5, b = -1, v[2] = [1, 2]\nn = v[0] * x / -b\noutput y = softmax(x * v)[0] / n"
+    assert not clutter(nc.draw(nc.parse(text), values=True, fold=True))
+
+
+def test_a_tag_says_when_it_leaves_latches_out():
+    text = "param w[5] = 1, x = 1\nh = zeros(5)\nfor k in range(5) { h[k] = x * k }\noutput y = w @ h"
+    assert "h[0], h[1], …" in words(nc.draw(nc.parse(text), cycles="backward", fold=True).svg)
 
 
 @pytest.mark.parametrize(
