@@ -87,7 +87,7 @@ def test_a_machine_that_cannot_be_exported_is_refused_by_name(folder, machine, n
         (("-o", "xor.csv"), "there is a file of that name"),
         (("-o", "xor.csv/chip"), "Cannot write"),
         (("-o", "chip.v"), "a folder"),
-        (("-o", ""), "needs the path"),
+        (("-o", ""), "it is empty"),
     ],
 )
 def test_bad_orders(folder, words, complaint):
