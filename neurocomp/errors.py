@@ -35,4 +35,4 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
         return f" Did you mean '{close[0]}'?"
     if not known:
         return ""
-    return f" Choose from: {', '.join(known[:12])}{', ...' if len(known) > 12 else ''}."
+    return f" Choose from: {', '.join(known[:12])}{', ...' if len(known) > 12 else '.'}"

@@ -116,6 +116,13 @@ class Circuit:
             raise CircuitError(f"The circuit has no value named '{name}'.{fix}")
         return self.wires[name]
 
+    def holds_constant(self, name: str) -> bool:
+        """Whether any element is a constant. Each use of one is a source of its own, so it has no derivative."""
+        automata = self.wire(name).automata
+        if name in self.sources or not len(held := automata[self.graph.fan_ins[automata] == 0]):
+            return False
+        return not np.isin(held, np.concatenate([[], *(each.automata.ravel() for each in self.sources.values())])).all()
+
     def value(self, name: str) -> Floats:
         """What a source holds unless it is fed."""
         source = self.source(name)

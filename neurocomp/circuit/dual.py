@@ -63,6 +63,8 @@ def dual(circuit: Circuit, wrt: str | Iterable[str] | None = None, *, fed: bool 
 def wanted_names(circuit: Circuit, wrt: str | Iterable[str] | None = None) -> tuple[str, ...]:
     """What derivatives are taken by: `wrt`, or as in the previous dual, or the parameters, or else the inputs."""
     if names := as_names(wrt, "wrt"):
+        for name in filter(circuit.holds_constant, names):
+            raise CircuitError(f"'{name}' holds a constant, which has no derivative. Make it an input or a param.")
         return names
     if circuit.duals:
         return tuple(circuit.duals[-1].derivatives)

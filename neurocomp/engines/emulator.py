@@ -145,7 +145,8 @@ class Emulator:
         depth = needed or self._depth
         if fed.absent_targets and depth:
             if needed or self._cycles_are_chosen:
-                raise DataError(f"The backward cycle needs values for the target '{fed.absent_targets[0]}'.")
+                each = "" if fed.rows is None else ", one for each row"
+                raise DataError(f"The backward cycle needs values for the target '{fed.absent_targets[0]}'{each}.")
             return 0
         if depth > 2 and fed.rows is not None:
             raise OptionError("A page can go through two duals at most. Run a deeper dual one row at a time.")

@@ -58,6 +58,14 @@ def test_a_power_with_a_learnt_exponent_has_second_derivatives_at_zero():
     assert result.back_back == {"x": 2, "w": 0}
 
 
+@pytest.mark.parametrize("name", ["w", "v"])
+def test_no_derivative_is_taken_by_a_constant(name):
+    circuit = nc.parse("input x = 2\nw = 3\nv = [x, 4]\nu = [x, x * x]\noutput y = w * (v @ u)")
+    assert nc.Emulator(circuit, wrt="u").run().gradient["u"][1] == 12
+    with pytest.raises(nc.NeurocompError, match=f"'{name}' holds a constant"):
+        nc.Emulator(circuit, wrt=name)
+
+
 def test_a_fed_dual_gives_a_vector_times_the_jacobian():
     circuit = nc.dual(nc.parse("input x[2] = [2, 3]\noutput y = [x[0] * x[1], sin(x[0])]"), fed=True)
     gradient = nc.Emulator(circuit).run({"mu(y)": [10, 1]}).gradient["x"]
