@@ -1,13 +1,16 @@
-"""Runs every benchmark, each in a process of its own so that none finds another's kernels compiled."""
+"""Runs the timed benchmarks, each in a process of its own and with no kernels compiled beforehand."""
 
+import os
 import subprocess
 import sys
-from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.harness import HEADING
 
+TIMED = ("pages", "casadi", "learning", "verilator", "tokens", "machines", "training", "proofs", "pictures", "startup")
+
 print(HEADING, flush=True)
-for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if "\ndef main(" in path.read_text(encoding="utf-8"):
-        program = f"from benchmarks import harness, {path.stem}; harness.use_cores(1); {path.stem}.main()"
-        subprocess.run([sys.executable, "-c", program], check=True)
+for name in TIMED:
+    with TemporaryDirectory() as cache:
+        program = f"from benchmarks import harness, {name}; harness.use_cores(1); {name}.main()"
+        subprocess.run([sys.executable, "-c", program], check=True, env=os.environ | {"XDG_CACHE_HOME": cache})

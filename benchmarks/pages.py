@@ -1,7 +1,5 @@
 """A page's gradient and back-back through dense networks, against the faster of JAX and PyTorch."""
 
-import sys
-
 import jax
 import torch
 
@@ -66,13 +64,14 @@ def compare(sizes, rows, cycles, goal):
     row(work, our_time, name, their_time, goal, f"{notes}; two threads {duration(threaded)}")
 
 
-def main(rows=10_000):
+def main():
     torch.set_num_threads(1)
     for sizes, goals in (((3, 2, 2, 1), (4, 4)), ((64, 32, 10), (2, 2)), ((784, 128, 10), (1.2, 1))):
         for cycles, goal in zip(("backward", "back-back"), goals, strict=True):
-            compare(sizes, rows, cycles, goal)
+            for rows in (2_000, 50_000):
+                compare(sizes, rows, cycles, goal)
 
 
 if __name__ == "__main__":
     heading()
-    main(*map(int, sys.argv[1:]))
+    main()
