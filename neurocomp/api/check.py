@@ -1,19 +1,23 @@
 """`nc.check`"""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import isfinite
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurocomp.api.loading import Loadable, load
+from neurocomp.api.loading import Loadable
+from neurocomp.api.readers import subject_of
 from neurocomp.engines.emulator import depth_of
 from neurocomp.engines.feeding import feed
 from neurocomp.errors import NeurocompError, OptionError
-from neurocomp.hardware.machine_files import MachineLike, as_machine
+from neurocomp.hardware.machine_files import MachineLike
 from neurocomp.language.document import Document
 from neurocomp.verify.checker import examine
 from neurocomp.verify.examinee import Examinee, dualised
@@ -21,11 +25,14 @@ from neurocomp.verify.findings import Check, Marking
 from neurocomp.verify.posing import pose, pose_exercise
 from neurocomp.verify.problem import Problem
 
+if TYPE_CHECKING:
+    from neurocomp.files.model.model import Model
+
 Path = str | os.PathLike[str]
 
 
 def check(
-    circuit: Loadable,
+    circuit: Loadable | Model,
     values: Mapping[str, ArrayLike] | None = None,
     *,
     machine: MachineLike = None,
@@ -37,15 +44,15 @@ def check(
     rate: float | None = None,
     engine: str | None = None,
     threads: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
 ) -> Check:
     """Verifies the machine's gradient and back-back against derivatives that are found without its rules.
 
     `values` and the options are those of `nc.Emulator` and its `run`. `expect` is a file of a person's own working to
     mark, or its text, or several of them; `rate` is the learning rate for its ``new(...)`` lines.
     """
-    loaded, values = load(circuit, seed=seed), {} if values is None else values
-    machine = as_machine(machine)
+    loaded, values, machine, seed = subject_of(circuit, values, machine, seed)
+    values = {} if values is None else values
     order = depth_of("back-back" if cycles is None else cycles)
     if not all(isinstance(number, Real) and isfinite(number) for number in (decay, 0.0 if rate is None else rate)):
         raise OptionError("The decay and the rate must be finite numbers.")

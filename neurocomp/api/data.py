@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from neurocomp.api.loading import Loadable, load
-from neurocomp.api.readers import model_in
+from neurocomp.api.loading import Loadable
+from neurocomp.api.readers import opened
 from neurocomp.arrays import Floats
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.errors import DataError, suggestion
@@ -31,8 +31,9 @@ def read_data(
     `data` is a table's file, a DataFrame or a mapping of columns. The keywords are the command line's options. For a
     trained model, the columns are found by the names that they had in training, and are scaled as they were then.
     """
-    reader = circuit if isinstance(circuit, Model) else model_in(circuit) or load(circuit)
-    return Intake(as_table(data), reader, target=target, ignore=ignore, columns=columns).values
+    if not isinstance(columns, Mapping | None):
+        raise DataError(f"columns takes a mapping such as {{'x[0]': 'height'}}, not {type(columns).__name__}.")
+    return Intake(as_table(data), opened(circuit), target=target, ignore=ignore, columns=columns).values
 
 
 class Intake:

@@ -1,6 +1,7 @@
 """Getting a circuit: from text, a file, a model folder or the shipped examples."""
 
 import os
+import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -91,7 +92,7 @@ def _example_paths() -> dict[str, Path]:
 
 def _find(source: object) -> Path:
     if not isinstance(source, str | os.PathLike):
-        raise OptionError(f"load takes a path or the name of an example, not {type(source).__name__}.")
+        raise OptionError(f"Expected a circuit, a path or the name of an example, not {type(source).__name__}.")
     text, shipped = os.fspath(source), _example_paths()
     if text in shipped and not _is_users_own(text):
         return shipped[text]
@@ -99,7 +100,7 @@ def _find(source: object) -> Path:
         raise DataError(f"'{text}' is not a circuit. {fix}")
     if os.path.exists(text):
         return Path(text)
-    if "\n" in text:
+    if "\n" in text or re.search(r"(?:output|loss) \w+ ?=", text):
         raise DataError("This looks like the text of a circuit, not the name of a file. Use nc.parse.")
     own = [text + suffix for suffix in (".circuit", ".onnx") if os.path.exists(text + suffix)]
     fix = f" Did you mean '{own[0]}'?" if own else suggestion(text, shipped)

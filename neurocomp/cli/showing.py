@@ -3,10 +3,9 @@
 import numpy as np
 
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit, Role
-from neurocomp.circuit.graph import Kind
+from neurocomp.circuit.circuit import Role
 from neurocomp.cli.inputs import Inputs
-from neurocomp.language.elements import require_inside, split_index
+from neurocomp.language.elements import picker, split_index
 
 
 class Probe:
@@ -14,13 +13,13 @@ class Probe:
 
     def __init__(self, given: Inputs, name: str) -> None:
         self._given, circuit = given, given.circuit
-        self._wire, self._index = (name, ()) if name in circuit.wires else split_index(name)
-        self._shape = circuit.wire(self._wire).shape
-        require_inside(self._wire, self._index, self._shape)
+        self._wire, index = (name, ()) if name in circuit.wires else split_index(name)
+        self._picker = picker(self._wire, index, circuit.wire(self._wire).shape)
 
     def read(self, *, has_mu: bool) -> dict[str, Floats | None]:
-        has_mu = has_mu and not _holds_constant(self._given.circuit, self._wire)
-        return {"value": self._picked(self._value()), "mu": self._picked(self._mu()) if has_mu else None}
+        has_mu = has_mu and not self._given.circuit.holds_constant(self._wire)
+        found = {"value": self._value(), "mu": self._mu() if has_mu else None}
+        return {key: None if whole is None else np.asarray(whole)[self._picker] for key, whole in found.items()}
 
     def _value(self) -> Floats | None:
         given, name, values = self._given, self._wire, self._given.values
@@ -33,16 +32,3 @@ class Probe:
         given = self._given
         emulator = given.emulator(cycles="backward", wrt=self._wire)
         return emulator.run(given.values, decay=given.decay).gradient[self._wire]
-
-    def _picked(self, values: Floats | None) -> Floats | None:
-        if values is None:
-            return None
-        rows = (slice(None),) * (values.ndim - len(self._shape))
-        return np.asarray(values[*rows, *self._index])
-
-
-def _holds_constant(circuit: Circuit, name: str) -> bool:
-    """Each use of a constant is a source of its own, so no μ comes back to its name."""
-    automata = circuit.wires[name].automata
-    banks = np.unique(circuit.graph.bank_numbers[automata[circuit.graph.kinds[automata] == Kind.SOURCE]])
-    return any(circuit.graph.banks[bank].name not in circuit.sources for bank in banks)

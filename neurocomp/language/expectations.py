@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from neurocomp.errors import NeurocompError
+from neurocomp.errors import CircuitError, NeurocompError
 from neurocomp.language.document import Document
 from neurocomp.language.expectations_spelling import Excerpt, in_circuit_language, with_decimal_points
 from neurocomp.language.syntax import parse_statements
@@ -16,8 +16,13 @@ from neurocomp.language.tree import Bare, Expression, Step
 
 _GLANCE = 100
 _EQUALS = re.compile(r"[:~=]?=|[≈≃]")
-_MARKER = re.compile(r"\s*(?:[-*•]\s|\d+\.\s|\d+\)|\(?[a-z]\)\s|\(\d+\))?\s*")
-_LOOKS_STATED = re.compile(r"(?:(?P<name>[^\W\d][\w.]*)\S*?(?::\s*|\s+(?:is\s+)?))?[-−+\[(]*\.?\d[-−+\d\s.,;e\[\]()]*$")
+_LEAD_IN = r"(?:\w[\w ]{0,40}:\s|(?i:q|question|step|part)\s?\d+[.)]\s|(?i:so|then|thus|hence|therefore)[, ])"
+_MARKER = re.compile(rf"\s*(?:[-*•]\s|\d+\.\s|\d+\)|\(?[a-z]\)\s|\(\d+\))?\s*(?:{_LEAD_IN}\s*(?=[\w∂].*[=≈]))?")
+_LOOKS_STATED = re.compile(
+    r"(?:(?P<name>[^\W\d][\w.]*)\S*?(?:\s*(?:[:~←→]|<-|->)\s*|\s+(?:is\s+)?))?[-−+\[(]*\.?\d[-−+\d\s.,;e\[\]()]*$"
+)
+LEFT_SIDE = "The left side must be a name, as in y1[0], grad(s1), dE/ds1 or new(w3). A line of text begins with #."
+_RIGHT_SIDE = "Write a number, a list in square brackets or a formula here. A remark goes after #."
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))(?![\d,])")
 _GROUPED_THOUSANDS = re.compile(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!\d)")
 
@@ -53,6 +58,9 @@ class _Respelt(Document):
         self._excerpt, self._original = excerpt, original
 
     def error(self, message: str, position: int, *kind: type[NeurocompError]) -> NeurocompError:
+        if message.startswith("Unexpected"):
+            # The rest is advice on writing a circuit.
+            message = f"{message.partition('. ')[0]}. {_RIGHT_SIDE}"
         return self._original.error(message, self._excerpt.origin(position), *kind)
 
 
@@ -72,7 +80,7 @@ def read_expectations(document: Document, names: Container[str]) -> Expectations
     has_commas = any(_DECIMAL_COMMA.search(side.text) for _, *answers in equations for side in answers)
     stated = [
         Expectation(
-            Side(_parsed(subject, document, names), subject.plain, subject.origin(0)),
+            _subject(subject, document, names),
             [_answer(answer, document, names, has_commas) for answer in answers],
             document.line_of(subject.origin(0)),
         )
@@ -125,6 +133,13 @@ def _equations(line: Excerpt) -> Iterator[list[Excerpt]]:
     yield [*sides, line.part(start, len(line.text.rstrip().rstrip(".,;")))]
 
 
+def _subject(excerpt: Excerpt, document: Document, names: Container[str]) -> Side:
+    try:
+        return Side(_parsed(excerpt, document, names), excerpt.plain, excerpt.origin(0))
+    except CircuitError:
+        raise document.error(LEFT_SIDE, excerpt.origin(0)) from None
+
+
 def _answer(excerpt: Excerpt, document: Document, names: Container[str], file_has_commas: bool) -> Side:
     pointed, position = with_decimal_points(excerpt), excerpt.origin(0)
     if pointed.text == excerpt.text:
@@ -147,7 +162,7 @@ def _parsed(excerpt: Excerpt, document: Document, names: Container[str]) -> Expr
     respelt = in_circuit_language(excerpt, names, document)
     statements = parse_statements(_Respelt(respelt, document))
     if len(statements) != 1 or not isinstance(statements[0], Bare):
-        raise document.error("Write a number, a list in square brackets or a formula here.", excerpt.origin(0))
+        raise document.error(_RIGHT_SIDE, excerpt.origin(0))
     return [step._replace(position=respelt.origin(step.position)) for step in _spelt_out(statements[0].value)]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from neurocomp.language.document import Document
 
+RATE = "rate"
 _NAME = r"[^\W\d]\w*(?:\.\d+)?"
 _INDICES = r"(?:\[[^\[\]]*\])*"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -68,6 +69,8 @@ def in_circuit_language(excerpt: Excerpt, names: Container[str], document: Docum
 
     excerpt = Excerpt(excerpt.text.translate(_TYPESET), excerpt.origins)
     excerpt = excerpt.replaced("[⁻⁰¹²³⁴-⁹]+", lambda match: f"^({match[0].translate(_SUPERSCRIPTS)})")
+    excerpt = excerpt.replaced("½", lambda _: "(1/2)")
+    excerpt = excerpt.replaced(r"(?<![^\W\d])(?:η|eta|lr)\b", lambda match: match[0] if match[0] in names else RATE)
     excerpt = excerpt.replaced(_POWER_OF_TEN, lambda match: f"{match[1]}e{match[2] or match[3]}")
     excerpt = excerpt.replaced(_QUOTIENT, derivative).replaced(";", lambda _: ",")
     if re.fullmatch(r"[-+\d\s.,eE\[\]()]*", excerpt.text) and not re.search(r"[\d)]\s*\(|\)\s*\d", excerpt.text):

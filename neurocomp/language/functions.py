@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neurocomp import limits
 from neurocomp.circuit.assembly import require_fitting
 from neurocomp.circuit.builder import Builder
 from neurocomp.circuit.signal import Signal
@@ -46,7 +47,12 @@ class Functions:
         allowed = [[], ["axis"]] if function.has_axis else [[]]
         if not function.fewest <= len(plain) <= function.most or [each.name for each in keywords] not in allowed:
             raise CircuitError(f"These arguments do not fit '{name}'. Write {function.usage}.")
-        return function.apply(*plain, **{each.name: self._values.whole(each.value, "An axis") for each in keywords})
+        return function.apply(*plain, **{each.name: self._axis(each.value) for each in keywords})
+
+    def _axis(self, value: Value) -> int:
+        if abs(axis := self._values.whole(value, "An axis")) > limits.AXES:
+            raise CircuitError(f"No array has an axis {axis}.")
+        return axis
 
     def _over_axis(self, name: str, value: Value, axis: int = -1) -> Signal:
         result: Signal = getattr(self._builder, name)(self._values.signal(value), axis)

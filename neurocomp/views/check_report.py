@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from neurocomp.arrays import Floats
-from neurocomp.verify.findings import Check, Comparison, Grade, Kink, Marking, Verdict
-from neurocomp.views.numbers import number, summary
+from neurocomp.verify.findings import Check, Comparison, Grade, Kink, Mark, Marking, Verdict
+from neurocomp.views.numbers import DIGITS, number, summary
 from neurocomp.views.terminal import Style, counted, heading, paint, safe, sections, table
 
 _MOST_KINKS = 5
@@ -93,7 +94,7 @@ def _failure(kind: str, culprit: str) -> str:
 
 def _marking(marking: Marking) -> str:
     rows: list[list[object]] = [
-        [m.line, m.quantity, _cut(m.written), _cut(_array(m.exact)), paint(m.grade, _GRADE_STYLES[m.grade]), m.remark]
+        [m.line, m.quantity, _cut(m.written), _exact(m), paint(m.grade, _GRADE_STYLES[m.grade]), m.remark]
         for m in marking.marks
     ]
     lines = [heading(marking.file), table(rows, ["line", "", "yours", "exact"], align=">", indent=2)]
@@ -118,10 +119,16 @@ def _outcome(marking: Marking) -> str:
     return paint(word, "green" if marking.passed else "red")
 
 
-def _array(values: Floats) -> str:
+def _exact(mark: Mark) -> str:
+    """To as many digits as the person wrote, so that a slip in the last of them can be seen."""
+    written = (len(digits.replace(".", "").lstrip("0")) for digits in re.findall(r"\d*\.\d+", mark.written))
+    return _cut(_array(mark.exact, min(max(DIGITS, *written, 0), 16)))
+
+
+def _array(values: Floats, digits: int) -> str:
     if values.size > 8:
         return summary(values)
-    return f"[{', '.join(map(_array, values))}]" if values.ndim else number(values.item())
+    return f"[{', '.join(_array(row, digits) for row in values)}]" if values.ndim else number(values.item(), digits)
 
 
 def _cut(text: str) -> str:

@@ -28,6 +28,7 @@ MISTAKES = {
     "y = $e**a": "write exp(x)",
     "y = $ln(a)": "Use log(x)",
     "y = $bump(a)": "converter bump(s) =",
+    "y = $sum(x, axis=1e15)": "No array has an axis",
     "y = $σ(a)": "Use sigmoid(x)",
     "y = $½ * a": "1/2",
     "y = sum(x[k] $for k in range(3))": "sum(w * x)",

@@ -269,3 +269,41 @@ def test_mangled_files_are_marked_or_refused():
     rng = Random(0)
     outcomes = [mark_or_refuse(mutated(rng)) for _ in range(600)]
     assert 30 < sum(outcomes) < 570
+
+
+def test_working_as_it_is_set_out_on_paper():
+    text = "η = 0.5\nStep 1: s = 0.3\nQ2. y = 0.574\nTherefore, E = ½(y - t)²\nso new(b) = b - η dE/db = 0.252"
+    assert grades(NEURON, text) == "right right right right"
+
+
+def test_an_updated_weight_under_its_old_name_is_pointed_out():
+    assert [(mark.grade, mark.remark) for mark in marks(NEURON, "b = 0.252")] == [
+        ("wrong", "write new(b) for an update")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("y ~ 0.9", "NAME = VALUE"),
+        ("b <- 0.9", "NAME = VALUE"),
+        ("y → 0.9", "NAME = VALUE"),
+        ("b+ = 0.252", "The left side must be"),
+        ("y = 0.574 (3 d.p.)", "A remark goes after #"),
+        ("∂E/∂w₁ = -0.052", "Write an element as w[0]"),
+        ("s = w·x + b", "a @ b"),
+    ],
+)
+def test_other_habits_get_advice_on_working_and_are_never_passed_over(line, advice):
+    with pytest.raises(nc.NeurocompError) as refused:
+        marks(NEURON, f"s = 0.3\n{line}")
+    assert advice in str(refused.value)
+
+
+def test_a_derivative_by_a_constant_is_not_marked_against_zero():
+    with pytest.raises(nc.NeurocompError, match="'w' holds a constant"):
+        marks(nc.parse("input x = 2\nw = 3\noutput y = w * x"), "grad(w) = 2")
+
+
+def test_the_exact_value_is_shown_to_the_digits_written():
+    assert "0.574442517" in repr(nc.check(NEURON, expect="y = 0.574442599", cycles="forward"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from neurocomp.errors import DataError, suggestion
 from neurocomp.files.tables.cells import tidy
-from neurocomp.files.tables.column import Column
+from neurocomp.files.tables.column import Cells, Column
 
 
 def numbered(place: int) -> str:
@@ -46,17 +46,7 @@ class Table:
 
         if not hasattr(named, "items"):
             raise DataError(f"A table is a path, a DataFrame or a mapping of columns, not {type(named).__name__}.")
-        columns = []
-        for header, cells in named.items():
-            array = np.asarray(cells)
-            if array.ndim != 1:
-                raise DataError(f"The column '{header}' must hold one value for each row, not {list(array.shape)}.")
-            if array.dtype.kind in "iuf":
-                columns.append(Column(tidy(str(header)), array.astype(np.float64), place))
-            else:
-                words = ["" if cell is None else str(cell) for cell in array.tolist()]
-                columns.append(Column(tidy(str(header)), words, place))
-        return Table(name, tuple(columns))
+        return Table(name, tuple(Column(tidy(str(h)), _cells(str(h), cells), place) for h, cells in named.items()))
 
     @property
     def rows(self) -> int:
@@ -89,9 +79,11 @@ class Table:
                 return self.columns[int(header) - 1]
         raise DataError(f"'{self.name}' has no column '{header}'.{suggestion(header, self.headers)}")
 
-    def pick(self, headers: str | Iterable[str]) -> list[Column]:
+    def pick(self, headers: str | int | Iterable[str | int] | None) -> list[Column]:
         """Columns by name. A name that is no header may be a list of them, with commas."""
-        names = [headers] if isinstance(headers, str) else map(str, headers)
+        if headers is None:
+            return []
+        names = map(str, headers) if isinstance(headers, Iterable) and not isinstance(headers, str) else [str(headers)]
         picked = (self.column(part) for name in names for part in ([name] if self.find(name) else name.split(",")))
         return list(dict.fromkeys(picked))
 
@@ -106,3 +98,17 @@ class Table:
     @cached_property
     def _by_header(self) -> dict[str, Column]:
         return {column.header: column for column in self.columns}
+
+
+def _cells(header: str, given: Any) -> Cells:
+    try:
+        array = np.asanyarray(given)
+    except ValueError:
+        raise DataError(f"The column '{header}' must hold one value for each row, not lists.") from None
+    if array.ndim != 1:
+        raise DataError(f"The column '{header}' must hold one value for each row, not {list(array.shape)}.")
+    if array.dtype.kind in "iuf" and not np.any(getattr(array, "mask", False)):
+        return np.array(array, np.float64)
+    # As a list, times in nanoseconds would be whole numbers. A masked cell is None.
+    cells = array.astype(str).tolist() if array.dtype.kind in "Mm" else array.tolist()
+    return ["" if cell is None else str(cell) for cell in cells]

@@ -14,12 +14,13 @@ from neurocomp.arrays import Floats, Indices, Shape
 from neurocomp.circuit.converters import BUILT_IN, Converter
 from neurocomp.errors import DataError, NeurocompError, suggestion
 from neurocomp.language.document import Document
+from neurocomp.language.expectations import LEFT_SIDE
+from neurocomp.language.expectations_spelling import RATE
 from neurocomp.language.tree import Expression, Step, fold
 from neurocomp.verify.evaluation import plain_formula
 from neurocomp.verify.marking.working import Quantity, Working, shape_of
 from neurocomp.verify.precise import SMOOTH, Reals, convert, floats, midpoints, reals
 
-RATE = "rate"
 _MOST_UPDATES = 20
 _MOST_ELEMENTS = 1_000_000
 _ROUNDED_FROM_DIGITS = 3
@@ -74,8 +75,7 @@ class Reading:
 
     def subject(self, expression: Expression, position: int) -> Selection:
         if not isinstance(selection := self._fold(expression), Selection):
-            message = "The left side must be a name, as in y1[0], grad(s1) or new(w3)."
-            raise self._document.error(message, position, DataError)
+            raise self._document.error(LEFT_SIDE, position, DataError)
         return selection
 
     def answer(self, expression: Expression) -> Answer:
@@ -147,6 +147,8 @@ class Reading:
             return reals(known[name])
         alike = [each for each in circuit.wires if each.lower() == name.lower()]
         fix = f" Did you mean '{alike[0]}'?" if alike else suggestion(name, circuit.wires)
+        if (stem := name.rstrip("0123456789").rstrip("_")) in circuit.wires and circuit.wires[stem].shape:
+            fix = f" Write an element as {stem}[0], counting from 0."
         raise DataError(f"The circuit has no value named '{name}'.{fix}")
 
     def _derived(self, word: str, arguments: list[Any]) -> Selection:
@@ -156,6 +158,8 @@ class Reading:
         quantity, places = arguments[-1]
         if word != "new" and any(each.quantity != Quantity(each.quantity.name) for each in arguments):
             raise DataError(f"'{word}' takes a plain name. For second derivatives, write back_back(w).")
+        if word != "new" and circuit.holds_constant(quantity.name):
+            raise DataError(f"'{quantity.name}' holds a constant, which has no derivative.")
         if len(arguments) > 1:
             automata = circuit.wires[arguments[0].quantity.name].automata
             if arguments[0].places.size != 1 and automata.size != 1:

@@ -12,9 +12,10 @@ from neurocomp.circuit.circuit import Role, joined
 from neurocomp.errors import DataError, NeurocompError
 from neurocomp.language.document import Document
 from neurocomp.language.expectations import Expectation, Side, read_expectations
+from neurocomp.language.expectations_spelling import RATE
 from neurocomp.language.tree import Expression
 from neurocomp.verify.findings import Grade, Mark, Marking
-from neurocomp.verify.marking.formulas import RATE, Answer, Reading, Selection, leeway
+from neurocomp.verify.marking.formulas import Answer, Reading, Selection, leeway
 from neurocomp.verify.marking.working import Quantity, Working, shape_of
 from neurocomp.verify.precise import FULL_RANGE, floats, precision, reals
 from neurocomp.verify.problem import Problem
@@ -43,11 +44,15 @@ def mark(document: Document, problem: Problem, rate: float | None) -> Marking:
     stated, skipped = read_expectations(document, names)
     with precision(FULL_RANGE), np.errstate(all="ignore"):
         if RATE not in problem.circuit.wires:
-            rate = _agreed_rate(document, problem, rate, [line for line in stated if line.subject.text == RATE])
-            stated = [line for line in stated if line.subject.text != RATE]
+            rate = _agreed_rate(document, problem, rate, list(filter(_gives_rate, stated)))
+            stated = [line for line in stated if not _gives_rate(line)]
         if not stated:
             raise document.error("There is nothing to mark but the rate.", 0, DataError)
         return Marking(document.name, _Marker(document, problem, rate, stated).marks(), skipped)
+
+
+def _gives_rate(line: Expectation) -> bool:
+    return [step.text for step in line.subject.expression] == [RATE]
 
 
 def _agreed_rate(document: Document, problem: Problem, rate: float | None, lines: list[Expectation]) -> float | None:
@@ -110,9 +115,10 @@ class _Marker:
 
     def _graded(self, claim: _Claim) -> tuple[Grade, str]:
         quantity, places = claim.subject
+        is_weight = quantity == Quantity(quantity.name) and quantity.name in self._problem.circuit.names(Role.PARAM)
+        as_update = f"write new({quantity.name}) for an update" * is_weight
         if any(each.quantity == quantity and np.isin(each.places, places).all() for each in claim.answer.mentions):
-            is_weight = quantity == Quantity(quantity.name) and quantity.name in self._problem.circuit.names(Role.PARAM)
-            return Grade.WRONG, f"write new({quantity.name}) for an update" if is_weight else "the answer uses itself"
+            return Grade.WRONG, as_update or "the answer uses itself"
         is_right = claim.matches(claim.exact)
         if is_right.all():
             if claim.answer.mentions and not claim.answer.is_rounded and not self._holds_nearby(claim):
@@ -123,7 +129,7 @@ class _Marker:
         follows = np.any([is_right, *map(claim.matches, [*own, repeated])], axis=0)
         if follows.all():
             return Grade.FOLLOWS, "from your earlier values"
-        return Grade.WRONG, "; ".join(self._hints(claim, follows, own[0]))
+        return Grade.WRONG, "; ".join(self._hints(claim, follows, own[0])) or as_update
 
     @cached_property
     def _own_workings(self) -> list[Working]:
@@ -214,7 +220,8 @@ def _fitted(values: Floats, exact: Floats, answer: Answer) -> Floats:
     if values.ndim == 0 and (answer.mentions or not answer.is_rounded):
         return np.full(exact.shape, values)
     needed, given = (f"of shape {list(each.shape)}" if each.ndim else "a single number" for each in (exact, values))
-    raise _Misfit(f"{needed}, but the answer is {given}")
+    fix = ". Write a dot product as a @ b" if answer.mentions and values.ndim == exact.ndim + 1 else ""
+    raise _Misfit(f"{needed}, but the answer is {given}{fix}")
 
 
 def _close(written: Floats, true: Floats, slack: Floats | float) -> Mask:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurocomp.circuit.circuit import Circuit
+from neurocomp.circuit.circuit import Circuit, as_names
 from neurocomp.circuit.graph import FIRING_KINDS
 from neurocomp.errors import OptionError
 from neurocomp.files.atomic import replacing
@@ -28,8 +28,14 @@ from neurocomp.views.terminal import counted, safe
 FORMS = ("svg", "png", "pdf", "dot")
 
 
+def suffix_of(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"Expected a path to save to, not {type(path).__name__}. Values go after values=.")
+    return Path(path).suffix.lower()
+
+
 def form_of(path: str | os.PathLike[str]) -> str:
-    form = Path(path).suffix.lower().removeprefix(".").replace("gv", "dot")
+    form = suffix_of(path).removeprefix(".").replace("gv", "dot")
     if form not in FORMS:
         raise OptionError(f"Cannot tell what to draw from the name '{path}'. End it in .svg, .png, .pdf or .dot.")
     return form
@@ -59,8 +65,7 @@ class Picture:
     ) -> None:
         """`circuit` is fitted to the machine. There is room for the values of each of `rows`."""
         shown = selected(circuit, framing.only, framing.feeding)
-        opened = [framing.open] if isinstance(framing.open, str) else map(str, framing.open)
-        self.sheet = sheet_of(circuit, shown, opened, framing.fold)
+        self.sheet = sheet_of(circuit, shown, as_names(framing.open, "open"), framing.fold)
         self.captions = Captions(circuit, objectives_of(circuit, by_gradient))
         self.symbols = Symbols(self.sheet, self.captions, rows)
 

@@ -8,7 +8,7 @@ from neurocomp.arrays import Indices, Mask
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.circuit.graph import NONE, Kind
 from neurocomp.errors import OptionError, suggestion
-from neurocomp.language.elements import require_inside, split_index
+from neurocomp.language.elements import picker, split_index
 from neurocomp.views.diagram.schematic import cycle_title
 
 _DERIVATIVE = re.compile(r"(grad|back_back)\((.+)\)(\[.*\])?|[d∂](.+?)/[d∂](.+)")
@@ -33,13 +33,14 @@ def selected(circuit: Circuit, only: str | None = None, feeding: str | None = No
 
 def _automata_named(circuit: Circuit, name: str) -> Indices:
     """A wire, a bank or a derivative, or one element of it."""
+    if not isinstance(name, str):
+        raise OptionError(f"feeding takes one name, not {name!r}.")
     cycle, subject = (0, name) if name in circuit.wires else _derivative(circuit, name)
     if cycle > len(circuit.duals):
         raise OptionError(f"'{name}' comes from the {cycle_title(cycle)} cycle, which is not drawn.")
     stem, index = (subject, ()) if _is_known(circuit, subject) else split_index(subject)
     automata = _whole(circuit, stem)
-    require_inside(stem, index, automata.shape)
-    chosen = np.ravel(automata[index])
+    chosen = automata[picker(stem, index, automata.shape)].ravel()
     if cycle:
         signals = circuit.duals[cycle - 1].signals.automata
         chosen = signals[chosen[(chosen != NONE) & (chosen < len(signals))]]
@@ -75,4 +76,4 @@ def _whole(circuit: Circuit, name: str) -> Indices:
                 automata = np.full(bank.shape, NONE)
                 automata.flat[graph.positions[members]] = members
                 return automata
-    return circuit.wire(name).automata
+    return np.asarray(circuit.wire(name).automata)

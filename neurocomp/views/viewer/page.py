@@ -6,7 +6,6 @@ import os
 from base64 import b64encode
 from html import escape
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 
 import numpy as np
@@ -15,7 +14,7 @@ from neurocomp import limits
 from neurocomp.engines.result import Result
 from neurocomp.errors import OptionError
 from neurocomp.files.atomic import replacing
-from neurocomp.views.diagram.picture import Framing, Picture
+from neurocomp.views.diagram.picture import Framing, Picture, suffix_of
 from neurocomp.views.readings import Excerpt
 from neurocomp.views.terminal import safe
 from neurocomp.views.viewer.recording import Recorder
@@ -26,7 +25,7 @@ _USUAL_FIRINGS = 1_000_000
 
 
 def require_html(path: str | os.PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    if suffix_of(path) not in (".html", ".htm"):
         raise OptionError(f"The viewer is an HTML file, so '{path}' must end in .html. For a picture, use draw.")
 
 

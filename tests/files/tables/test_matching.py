@@ -125,3 +125,20 @@ def test_an_input_column_that_is_named_like_an_output_is_pointed_out():
     table, circuit = as_table({"y": [1], "a": [2], "b": [3]}), nc.load("neuron")
     assert "use --target" in match(circuit, table).describe()
     assert "use --target" not in match(circuit, table, "y").describe()
+
+
+def test_python_names_columns_by_number_or_not_at_all():
+    assert fed(NEURON, "a b c", target=2, ignore=None) == {"x": [[1, 3]], "t": [2]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (np.ma.array([1, 2, 3], mask=[0, 1, 0]), "row 2, column 'a': the cell is empty"),
+        (np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "M8[ns]"), "'a' holds text"),
+        ([1, [2], 3], "one value for each row"),
+    ],
+)
+def test_what_only_passes_for_numbers_is_refused(cells, message):
+    with pytest.raises(DataError, match=message):
+        fed(NEURON, {"a": cells, "b": [1, 2, 3], "t": [1, 2, 3]})
