@@ -40,6 +40,8 @@ class Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
+        if message.endswith("required: CIRCUIT"):
+            message = f"name a circuit right after the command, as in '{self.prog} textbook'"
         raise OptionError(f"{message[0].upper()}{message[1:].rstrip('.')}. See '{self.prog} --help'.")
 
     def read(self, words: list[str]) -> argparse.Namespace:

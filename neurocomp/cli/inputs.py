@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 class Inputs:
     """Each part is made when first asked for. An option that the command lacks counts as not given."""
 
-    def __init__(self, args: Namespace) -> None:
+    def __init__(self, args: Namespace, also_read: Iterable[os.PathLike[str]] = ()) -> None:
         self._options: dict[str, Any] = vars(args)
         self.wrt: list[str] | None = self._options.get("wrt") or None
         self.along = self._named("along") or None
@@ -41,7 +42,7 @@ class Inputs:
         for option in ("target", "ignore", "column"):
             if self._options.get(option) and self._options.get("data") is None:
                 raise OptionError(f"--{option} picks a column of a table, but there is no --data.")
-        self._protect_inputs()
+        self._protect_inputs(also_read)
 
     @cached_property
     def model(self) -> Model | None:
@@ -124,12 +125,13 @@ class Inputs:
         stale = {name: circuit.sources[name]._replace(has_value=False) for name in circuit.names(Role.TARGET)}
         return replace(circuit, sources={**circuit.sources, **stale})
 
-    def _protect_inputs(self) -> None:
+    def _protect_inputs(self, also_read: Iterable[os.PathLike[str]]) -> None:
         """No result may be written over the table, the machine or the circuit's file. Weights may be updated."""
         written, read = (
             [path for path in map(self._options.get, names) if isinstance(path, str) and os.path.isfile(path)]
             for names in (("output", "vcd", "plot"), ("circuit", "data", "machine"))
         )
+        read += map(os.fspath, filter(os.path.isfile, also_read))
         for path in written:
             if any(os.path.samefile(path, source) for source in read):
                 raise OptionError(f"The result would replace '{path}', which this command reads. Choose another name.")

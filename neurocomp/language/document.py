@@ -27,9 +27,12 @@ class Document:
         try:
             # A stray byte does no harm in a comment, and anywhere else the parser points at it.
             with open(path, encoding="utf-8", errors="replace") as file:
-                return Document(file.read(limits.CIRCUIT_CHARACTERS + 1), os.fspath(path))
+                text = file.read(limits.CIRCUIT_CHARACTERS + 1)
         except OSError as error:
             raise DataError(f"Cannot read '{path}': {error.strerror}.") from None
+        if "\0" in text:
+            raise DataError(f"'{path}' is not UTF-8 text. Save the file as plain text in UTF-8.")
+        return Document(text, os.fspath(path))
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -125,7 +125,7 @@ class Evaluator:
         # Rounding may have decided the quotient, as in 0.3 // 0.1. The jumps add 0, but a proof sees the doubt.
         with np.errstate(all="ignore"):
             rest = a - b * (left // right)
-        return (result if sign == "//" else rest) + _JUMP(rest, 0.0) + _JUMP(rest, b)
+        return values.signal((result if sign == "//" else rest) + _JUMP(rest, 0.0) + _JUMP(rest, b))
 
     def _call(self, name: str, arguments: list[Value], names: Mapping[str, Value]) -> Value:
         if name in self._converters:

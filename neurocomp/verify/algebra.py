@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 from flint import arb
+from sympy.printing.str import StrPrinter
 
 from neurocomp.verify.precise import PIECEWISE, SMOOTH, Reals, midpoints
 
@@ -72,8 +73,15 @@ def _applied(part: Expr, operands: list[Reals]) -> Reals:
     return SMOOTH[name](*operands) if name in SMOOTH else np.full((1, 1, 1), arb.nan())
 
 
+class _Printer(StrPrinter):  # type: ignore[misc]
+    def _as_ordered_terms(self, expr: Expr, order: str | None = None) -> list[Expr]:
+        """``y - t``, for ``-t + y``."""
+        return sorted(super()._as_ordered_terms(expr, order), key=lambda term: term.could_extract_minus_sign())
+
+
 def text_of(expression: Expr, names: Mapping[Expr, str]) -> str | None:
     """None if it has a symbol without a name."""
     if not expression.free_symbols <= names.keys():
         return None
-    return str(sympy.sstr(expression.xreplace({each: sympy.Symbol(names[each]) for each in expression.free_symbols})))
+    symbols = {each: sympy.Symbol(names[each]) for each in expression.free_symbols}
+    return str(_Printer().doprint(expression.xreplace(symbols)))

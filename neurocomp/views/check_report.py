@@ -102,21 +102,34 @@ def _marking(marking: Marking) -> str:
         lines.append(f"Not marked, for lack of '=': line {', '.join(map(str, marking.skipped))}.")
     right, follow, wrong = (marking.graded(grade) for grade in Grade)
     tally = f"{len(right)} right, {len(follow)} following from earlier values, {len(wrong)} wrong"
-    where = f" ({_cut(', '.join(mark.quantity for mark in wrong))})" if wrong else ""
+    where = f" ({_cut(_where(marking))})" if wrong else ""
     return "\n".join([*lines, paint(f"{'failed' if wrong else 'passed'}: {tally}{where}", "red" if wrong else "green")])
+
+
+def mark_sheet(check: Check) -> dict[str, list[object]]:
+    """Columns, with a row for each file that was to be marked."""
+    papers = check.markings
+    return {
+        "file": [each.file for each in papers],
+        **{grade.value: [None if each.error else len(each.graded(grade)) for each in papers] for grade in Grade},
+        "outcome": ["passed" if each.passed else "not read" if each.error else "failed" for each in papers],
+        "where": [_where(each) for each in papers],
+    }
+
+
+def _where(marking: Marking) -> str:
+    """What is wrong, or why the file could not be read."""
+    if marking.error:
+        return marking.error.partition("\n")[0]
+    return ", ".join(mark.quantity for mark in marking.graded(Grade.WRONG))
 
 
 def _overview(check: Check) -> str:
     rows = [
-        [each.file, *("-" if each.error else len(each.graded(grade)) for grade in Grade), _outcome(each)]
-        for each in check.markings
+        [file, *("-" if n is None else n for n in counts), paint(outcome, "green" if outcome == "passed" else "red")]
+        for file, *counts, outcome, _ in zip(*mark_sheet(check).values(), strict=True)
     ]
     return table(rows, ["file", *Grade], align="<>>>")
-
-
-def _outcome(marking: Marking) -> str:
-    word = "passed" if marking.passed else "not read" if marking.error else "failed"
-    return paint(word, "green" if marking.passed else "red")
 
 
 def _exact(mark: Mark) -> str:

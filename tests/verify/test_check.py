@@ -367,3 +367,7 @@ def test_a_figure_that_is_misreported_is_not_called_rounding(monkeypatch, field)
 
     monkeypatch.setattr(nc.Emulator, "run", misreporting)
     assert culprits(check(NEURON.format("tanh"))) == [("automaton", "E" if field == "loss" else "w")]
+
+
+def test_a_difference_is_written_with_its_positive_term_first():
+    assert nc.check("neuron").comparisons[0].formula == "(y - t)**2/2"

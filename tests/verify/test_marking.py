@@ -1,5 +1,7 @@
 """Marking people's own working."""
 
+import csv
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -307,3 +309,21 @@ def test_a_derivative_by_a_constant_is_not_marked_against_zero():
 
 def test_the_exact_value_is_shown_to_the_digits_written():
     assert "0.574442517" in repr(nc.check(NEURON, expect="y = 0.574442599", cycles="forward"))
+
+
+def test_a_folder_is_marked_into_a_sheet(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("class").mkdir()
+    assert "no files to mark" in refusal("check", "neuron", "--expect", "class")
+    papers = {"a.csv": b"y = 0.574\ndE/db = 0.104", "b": b"s = 0.3", "c": "s = 0.3".encode("utf-16"), ".hidden": b""}
+    for name, text in papers.items():
+        Path("class", name).write_bytes(text)
+    assert neurocomp("check", "neuron", "--expect", "class", "-o", "marks.csv").status == 2
+    assert list(csv.reader(Path("marks.csv").read_text().splitlines())) == [
+        ["file", "right", "follows", "wrong", "outcome", "where"],
+        ["class/a.csv", "1", "0", "1", "failed", "dE/db"],
+        ["class/b", "1", "0", "0", "passed", ""],
+        ["class/c", "", "", "", "not read", "'class/c' is not UTF-8 text. Save the file as plain text in UTF-8."],
+    ]
+    assert "would replace" in refusal("check", "neuron", "--expect", "class", "-o", "class/a.csv")
+    assert "the marks of --expect" in refusal("check", "neuron", "-o", "marks.csv")
