@@ -88,9 +88,10 @@ class Captions:
             return self._derivative(int(self._graph.cycles[first]), subject)
         return None
 
-    def passed_on(self, branch: int) -> str | None:
+    def passed_on(self, automata: Indices) -> str | None:
         """What a branch point of the backward cycle holds, if it gives the μ of just one named value."""
-        if self._graph.cycles[branch] != 1:
+        branch = automata[0]
+        if len(automata) > 1 or self._graph.kinds[branch] != Kind.BRANCH or self._graph.cycles[branch] != 1:
             return None
         signals = self._circuit.duals[0].signals
         subjects = self._named[signals.automata[self._named] == branch]

@@ -214,7 +214,7 @@ class Symbols:
             self._add_results(part, symbol, results, paint)
             return symbol
         is_dot = part.kind == Kind.BRANCH
-        passed_on = self._captions.passed_on(part.first) if is_dot and not part.folded else None
+        passed_on = self._captions.passed_on(part.automata)
         if name := self._captions.name(part.automata) or passed_on:
             symbol.beneath(Text(0, 0, name))
         elif part.folded and not part.lane and not is_dot:

@@ -136,7 +136,9 @@ class Catalogue:
 
     def _part(self, part: Part) -> Entry:
         captions = [each.text for each in self._picture.symbols.results.get(part.number, [])]
-        captions += filter(None, [None if part.group else self._picture.captions.name(part.automata)])
+        if not part.group:
+            naming = self._picture.captions
+            captions += filter(None, [naming.name(part.automata), naming.passed_on(part.automata)])
         lines = {self._graph.banks[bank].line for bank in np.unique(self._graph.bank_numbers[part.automata]).tolist()}
         return {
             **self._part_reference(part.number),

@@ -75,6 +75,8 @@ def test_selecting_shows_the_source_line_and_the_dual_partner(opened):
     assert page.texts("#primals button") == ["s1[0]"]
     page.find("grad(w3[1])")
     assert page.texts("#inspector h2") == ["∂E/∂w3[1]"]
+    page.find("dE/dy")
+    assert page.texts("#inspector h2") == ["∂E/∂y"]
     page.press("Escape")
     assert page.tab.is_hidden("#inspector")
 
