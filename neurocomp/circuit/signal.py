@@ -98,7 +98,7 @@ class Signal(Symbolic):
         """With an axis, or several, in another place."""
         try:
             return Signal(self.assembly, np.moveaxis(self.cells, axis, to))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError):
             raise CircuitError(f"A value of shape {list(self.shape)} has no axis {axis}.") from None
 
     def like(self, value: Operand) -> Signal:
