@@ -4,40 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import NamedTuple
 
-from neurocomp import display
 from neurocomp.api.material import Material
-from neurocomp.api.saving import Keeper
+from neurocomp.api.saving import Keeper, Training
 from neurocomp.arrays import Floats
-from neurocomp.circuit.circuit import Circuit
 from neurocomp.files.model.checkpoint import Checkpoint
-from neurocomp.files.model.circuits import recipe_for
 from neurocomp.files.model.model import Model
 from neurocomp.learn.advice import advice_for
 from neurocomp.learn.loop import Record
 from neurocomp.learn.outcome import Outcome, outcome_of
 from neurocomp.learn.settings import Layers
 from neurocomp.learn.study import Bookmark, Moment, Standing, Study
-from neurocomp.views.training_report import training_report
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Training(Outcome):
-    """What `train` gives: the model, and how it did."""
-
-    model: Model
-
-    @property
-    def circuit(self) -> Circuit:
-        return self.model.circuit
-
-    def __repr__(self) -> str:
-        return training_report(self)
-
-    def _repr_html_(self) -> str:
-        return display.html(self)
 
 
 class Epoch(NamedTuple):
@@ -61,9 +39,6 @@ class Course:
     on_epoch: Callable[[Epoch], object] | None
     _saved: Standing | None = field(default=None, init=False)
 
-    def __post_init__(self) -> None:
-        self._recipe_for = cache(recipe_for)
-
     def run(self, bookmark: Bookmark | None) -> Training:
         try:
             standing = self.study.train(self._observe, bookmark)
@@ -76,11 +51,10 @@ class Course:
             outcome = replace(outcome, folds=folds, conclusion=conclusion)
             last_weights = standing.bookmark.progress.state.weights
             outcome = replace(outcome, advice=advice_for(standing.fit, last_weights, outcome, self._number_columns()))
-            self._save(standing, weights, outcome)
+            return self._kept(standing, weights, outcome)
         except BaseException:
             self._save_unfinished()
             raise
-        return Training(**vars(outcome), model=self._model(standing, weights))
 
     def _observe(self, moment: Moment) -> None:
         if self.keeper and self.keeper.is_due:
@@ -93,25 +67,23 @@ class Course:
         standing = self.study.standing
         if self.keeper and standing and standing is not self._saved and standing.bookmark.progress.state.epoch:
             weights = standing.bookmark.progress.best_weights
-            self._save(standing, weights, outcome_of(standing, weights, finished=False))
+            self._kept(standing, weights, outcome_of(standing, weights, finished=False))
 
-    def _save(self, standing: Standing, weights: Floats, outcome: Outcome) -> None:
-        if self.keeper is None:
-            return
+    def _kept(self, standing: Standing, weights: Floats, outcome: Outcome) -> Training:
+        """The training as it stands, which is saved if there is a folder for it."""
         study, (fit, bookmark) = self.study, standing
-        circuit = fit.network.circuit
-        recipe = self._recipe_for(circuit, fit.bench.seed, is_as_written=fit.network.layers is not None)
-        first_weights = fit.bench.flat(circuit.parameters)
-        checkpoint = Checkpoint(
-            bookmark, first_weights, study.settings, study.settles, self.source, self.material.digest
+        circuit, bench = fit.network.circuit, fit.bench
+        model = Model(
+            circuit.with_values(bench.named(weights)), fit.coding, self.material.layout, bench.machine, bench.seed
         )
-        self.keeper.save(self._model(standing, weights), recipe, checkpoint, outcome)
-        self._saved = standing
-
-    def _model(self, standing: Standing, weights: Floats) -> Model:
-        fit, bench = standing.fit, standing.fit.bench
-        circuit = fit.network.circuit.with_values(bench.named(weights))
-        return Model(circuit, fit.coding, self.material.layout, bench.machine, bench.seed)
+        checkpoint = Checkpoint(
+            bookmark, bench.flat(circuit.parameters), study.settings, study.settles, self.source, self.material.digest
+        )
+        training = Training(**vars(outcome), model=model, checkpoint=checkpoint)
+        if self.keeper:
+            self.keeper.save(training)
+            self._saved = standing
+        return training
 
     def _number_columns(self) -> dict[str, Floats]:
         """The inputs of a built network that hold plain numbers. A user's own circuit is taken to want its columns."""

@@ -74,7 +74,10 @@ class Preparation:
         labels = self.labels if self.teacher else _labels(layout, "t")
         inputs, settings = prod(layout.shapes["x"]), self.settings
         if not labels and (self._by_verdicts or settings.encoding or settings.task == "classes"):
-            raise OptionError("This training needs one column of classes as its target. Choose it with --target.")
+            raise OptionError(
+                "This training needs one column of classes as its target. Choose it with --target; "
+                "--task classes takes numbers for labels."
+            )
         networks = [
             monotone_network(inputs, labels, layers, settings)
             if self._by_verdicts
@@ -87,9 +90,11 @@ class Preparation:
         """With the user's own circuit. One that was trained before keeps its layout and its coding."""
         self._require_trainable(circuit)
         if self.table is None:
+            if layout:
+                raise OptionError("This model has learnt from a table. Give one with --data, or go on with --resume.")
             if self._by_verdicts:
                 raise OptionError("Reward and punishment need rows to answer. Give a table with --data.")
-            return Material([Network(circuit, coding or Coding())], Examples({}), layout)
+            return Material([Network(circuit, coding or Coding())], Examples({}), None)
         layout = layout or self._layout_for_written(circuit, self.table)
         values = layout.values(self.table)
         for name in circuit.names(Role.TARGET):
@@ -132,9 +137,8 @@ class Preparation:
             fields = tuple(field for field in layout.fields if field.source == "x")
             return replace(layout, fields=fields, shapes={"x": layout.shapes["x"]}, headers=table.headers)
         targets = _target_columns(table, self.columns)
-        settings = self.settings
-        task = settings.task or ("classes" if self._by_verdicts or settings.encoding else None)
-        is_classes = len(targets) == 1 and (_holds_classes(targets[0]) if task is None else task == "classes")
+        task, needs_classes = self.settings.task, bool(self._by_verdicts or self.settings.encoding)
+        is_classes = len(targets) == 1 and (task == "classes" if task else _holds_classes(targets[0], needs_classes))
         if is_classes and len(labels := targets[0].labels()) < 2:
             raise DataError(
                 f"Every row has the class '{labels[0]}' in '{targets[0].header}', so there is nothing to learn. "
@@ -143,7 +147,7 @@ class Preparation:
         for column in targets:
             if not column.is_numeric and not is_classes:
                 raise DataError(f"'{column.header}' holds classes, so it must be the only target, of --task classes.")
-            if not column.is_numeric and len(column.labels()) > max(_MOST_NUMBERED_CLASSES, table.rows // 2):
+            if is_classes and len(column.labels()) > max(_MOST_NUMBERED_CLASSES, table.rows // 2):
                 raise DataError(
                     f"The target '{column.header}' has {len(column.labels()):,} labels in {table.rows:,} rows, "
                     "so it looks like an identifier. Choose the target with --target."
@@ -196,15 +200,16 @@ def _target_columns(table: Table, columns: Columns) -> list[Column]:
     return table.pick(columns.target) or [column for column in table.columns if column not in ignored][-1:]
 
 
-def _holds_classes(column: Column) -> bool:
-    """Text does, and so do a few whole numbers that each have several rows and follow one another."""
+def _holds_classes(column: Column, are_expected: bool) -> bool:
+    """Text does, and so do a few whole numbers that lie close and repeat. If classes are expected, either will do."""
     if column.is_yes_no or not column.is_numeric:
         return True
     values = np.unique(column.numbers())
     if np.any(values % 1) or len(values) > _MOST_NUMBERED_CLASSES:
         return False
     are_close = values[-1] - values[0] < 2 * len(values)
-    return len(values) <= 2 or (bool(are_close) and len(column) >= _ROWS_FOR_A_CLASS * len(values))
+    are_repeated = len(column) >= _ROWS_FOR_A_CLASS * len(values)
+    return len(values) <= 2 or bool((are_close or are_repeated) if are_expected else (are_close and are_repeated))
 
 
 def _labels(layout: Layout, source: str) -> tuple[Label, ...]:

@@ -3,7 +3,7 @@
 from base64 import b64encode
 from html import escape
 
-from neurocomp.api.course import Training
+from neurocomp.api.saving import Training
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.engines.result import Result
 from neurocomp.errors import LimitError

@@ -20,7 +20,7 @@ from neurocomp.files.model.arrays import table_for_training
 from neurocomp.files.model.model import Model
 from neurocomp.files.tables.matching import Names
 from neurocomp.hardware.machine import Machine
-from neurocomp.learn.settings import Settings, flag
+from neurocomp.learn.settings import USUAL_HIDDEN, Settings, flag
 from neurocomp.views.sweep.standings import COSTS
 
 JOBS = ("train", "run")
@@ -65,6 +65,8 @@ def sweep(
             raise OptionError(f"There is no {what} '{word}'.{suggestion(word, known)}")
     if processes is not None and (scheduler is not None or not isinstance(processes, int) or processes < 1):
         raise OptionError("--processes takes a whole number above 0, and cannot go with --scheduler.")
+    if circuit is None and hidden is None and data is not None:
+        hidden = USUAL_HIDDEN
     if circuit is None and (hidden is None or values or weights or loss):
         raise OptionError("Give a circuit to sweep, or only --hidden 4,8,16 to build perceptrons for the table.")
     if circuit is not None and hidden is not None:
@@ -92,6 +94,9 @@ def sweep(
         raise OptionError("--cycles is for a sweep of runs, and this one trains. Add --job run.")
     if not trains and points[0].training:
         raise OptionError(f"{flag(next(iter(points[0].training)))} is for a sweep that trains, not for --job run.")
+
+    if trained and not trains:
+        cycles = cycles or "forward"
 
     table_options = {"target": target or targets, "ignore": ignore or [], "columns": dict(columns or {})}
     work = Job(trains, subject, table, table_options, cycles, engine, threads or 1)

@@ -10,11 +10,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from neurocomp.api.course import Course, Epoch, Training
+from neurocomp.api.course import Course, Epoch
 from neurocomp.api.loading import Loadable, load
 from neurocomp.api.material import Columns, Material, Preparation
 from neurocomp.api.resuming import Resumption
-from neurocomp.api.saving import Keeper
+from neurocomp.api.saving import Keeper, Training
 from neurocomp.circuit.circuit import Circuit
 from neurocomp.engines.plans import FIRINGS_BEFORE_COMPILING
 from neurocomp.errors import OptionError
@@ -28,10 +28,8 @@ from neurocomp.learn.coding import Label
 from neurocomp.learn.examples import Teacher
 from neurocomp.learn.methods import completed, with_method
 from neurocomp.learn.problem import Bench
-from neurocomp.learn.settings import Settings
+from neurocomp.learn.settings import USUAL_HIDDEN, Settings
 from neurocomp.learn.study import Study
-
-_USUAL_HIDDEN = ((16,),)
 
 
 def train(
@@ -67,13 +65,14 @@ def train(
     resumption = None
     start: Circuit | Model | None
     if folder and resume:
-        resumption = Resumption(folder, _circuit_of(_loaded(circuit, given)))
+        is_a_copy = is_model_folder(circuit) and not is_model_folder(folder)
+        resumption = Resumption(Path(str(circuit)) if is_a_copy else folder, _circuit_of(_loaded(circuit, given)))
         start, data = resumption.model, resumption.checkpoint.data if data is None else data
     else:
         if circuit is None and data is not None:
-            given = given.filled(hidden=_USUAL_HIDDEN)
+            given = given.filled(hidden=((USUAL_HIDDEN,),))
         start = _start(circuit, given, values or {})
-    keeper = Keeper(folder, may_replace=resume or overwrite) if folder else None
+    keeper = Keeper(folder, may_replace=overwrite or (resume and is_model_folder(folder))) if folder else None
     if isinstance(start, Model):
         # The same seed divides the same table as before, so that the test rows stay unseen.
         given, machine = given.filled(seed=start.seed), start.machine if machine is None else machine
@@ -94,7 +93,7 @@ def train(
     benches = [Bench(network.circuit, machine, engine, threads, chosen.seed or 0) for network in material.networks]
     settles = resumption.checkpoint.settles if resumption else given.epochs is None
     study = Study(material.networks, benches, material.examples, chosen, settles or bool(given.patience or given.kicks))
-    source = table.name if table and os.path.isfile(table.name) else None
+    source = os.path.abspath(table.name) if table and os.path.isfile(table.name) else None
     return Course(study, material, source, keeper, on_epoch).run(resumption.checkpoint.bookmark if resumption else None)
 
 
@@ -132,6 +131,8 @@ def _start(
 def _loaded(circuit: Loadable | Model | None, settings: Settings) -> Circuit | Model | None:
     if circuit is None or isinstance(circuit, Model):
         return circuit
+    if isinstance(circuit, Mapping | tuple | list) or hasattr(circuit, "shape"):
+        raise OptionError("The first argument is a circuit. To build a network for a table: nc.train(data=(X, y)).")
     return read_model(str(circuit)) if is_model_folder(circuit) else load(circuit, seed=settings.seed or 0).forward
 
 

@@ -15,8 +15,8 @@ from neurocomp.hardware.formats import parse_format
 from neurocomp.hardware.machine import Machine
 from neurocomp.learn.backprop import weight_format
 from neurocomp.learn.fit import Fit
-from neurocomp.learn.loop import BUDGET, EPOCHS
-from neurocomp.learn.method import setting
+from neurocomp.learn.loop import BUDGET, EPOCHS, GOAL
+from neurocomp.learn.method import CONVERGED, setting
 from neurocomp.learn.outcome import Advice, Outcome
 
 _FLAT = 0.04
@@ -26,10 +26,14 @@ _FEWEST_FOR_AN_IDENTIFIER = 10
 _WANTED_ERROR_RATE = 0.1
 _GAP = 0.1
 """Between the accuracies on estimation and on held-out rows."""
+_FAR = 50
+"""An outlier lies this many times as far from the median as the middle 90% of its column are wide."""
+_FEWEST_TO_JUDGE = 20
+_LEAST_GAIN = 0.05
 
 
 def advice_for(fit: Fit, last_weights: Floats, outcome: Outcome, columns: Mapping[str, Floats]) -> list[Advice]:
-    """`columns` are the inputs that could be identifiers."""
+    """`columns` are the inputs that hold plain numbers, by header."""
     with np.errstate(all="ignore"):
         texts = {
             "divergence": _divergence(outcome),
@@ -38,10 +42,13 @@ def advice_for(fit: Fit, last_weights: Floats, outcome: Outcome, columns: Mappin
             "overflow": _overflows(fit, outcome),
             "epochs": _still_learning(outcome),
         }
-    # A high error speaks of the network's size only if nothing else explains it.
-    texts["capacity"] = None if any(texts.values()) else _capacity(fit, outcome)
+        columns_advice = [*_identifiers(columns), *_outliers(columns)]
+    # These are vaguer, so each speaks only if nothing else explains a high error.
+    for topic, cause in (("progress", _no_progress), ("baseline", _no_better_than_guessing), ("capacity", _capacity)):
+        texts[topic] = None if any(texts.values()) else cause(fit, outcome)
     texts["rows"] = _too_few_rows(fit, outcome)
-    return [*_identifiers(columns), *(Advice(topic, text) for topic, text in texts.items() if text)]
+    texts["imbalance"] = _rare_class(outcome)
+    return [*columns_advice, *(Advice(topic, text) for topic, text in texts.items() if text)]
 
 
 def _identifiers(columns: Mapping[str, Floats]) -> Iterator[Advice]:
@@ -56,6 +63,62 @@ def _identifiers(columns: Mapping[str, Floats]) -> Iterator[Advice]:
                 f"'{header}' looks like an identifier: it holds a different whole number in each row. A network can "
                 f"learn the order of the rows from it, and then fail on new ones. Leave it out with --ignore.",
             )
+
+
+def _outliers(columns: Mapping[str, Floats]) -> Iterator[Advice]:
+    if len(next(iter(columns.values()), ())) < _FEWEST_TO_JUDGE:
+        return
+    ordered = np.sort(list(columns.values()))
+    edge = ordered.shape[1] // 20
+    least, low, median, high, most = ordered[:, [0, edge, ordered.shape[1] // 2, -1 - edge, -1]].T
+    is_far = (np.maximum(most - median, median - least) > _FAR * (high - low)) & (high > low)
+    for place, header in enumerate(columns):
+        if is_far[place]:
+            row = int(np.abs(columns[header] - median[place]).argmax())
+            yield Advice(
+                "outlier",
+                f"'{header}' is {columns[header][row]:g} in row {row + 1:,}, while most rows lie between "
+                f"{low[place]:g} and {high[place]:g}. Scaled with it, they all look alike. Correct that cell, or take "
+                "logarithms.",
+            )
+
+
+def _no_progress(fit: Fit, outcome: Outcome) -> str | None:
+    if outcome.best_epoch or outcome.stopped in (CONVERGED, GOAL) or not outcome.epochs:
+        return None
+    first, rate = outcome.history[0].loss, outcome.settings.rate
+    if not rate or min(record.loss for record in outcome.history) < first:
+        return "No epoch did better than the start, so the weights are unchanged."
+    return f"No epoch did better than the start, so the weights are unchanged. Try a lower rate: --rate {rate / 100:g}."
+
+
+def _no_better_than_guessing(fit: Fit, outcome: Outcome) -> str | None:
+    score = outcome.held_out
+    if score is outcome.train or score.baseline is None or score.rows < _FEWEST_TO_JUDGE or not outcome.epochs:
+        return None
+    error, guess = (
+        (score.rms_error, score.baseline) if score.accuracy is None else (1 - score.accuracy, 1 - score.baseline)
+    )
+    if error is None or not error > (1 - _LEAST_GAIN) * guess:
+        return None
+    answer = "mean" if score.accuracy is None else "commonest class"
+    return (
+        f"On rows that it has not seen, the model does hardly better than always answering the {answer}. "
+        "The inputs may say little about the target; check --target and --ignore."
+    )
+
+
+def _rare_class(outcome: Outcome) -> str | None:
+    score = outcome.held_out
+    rare = [tally for tally in score.by_class if 0 < 2 * tally.rows * len(score.by_class) < score.rows]
+    worst = min(rare, key=lambda tally: tally.right / tally.rows, default=None)
+    if worst is None or worst.rows - worst.right < 2 or worst.right / worst.rows > (score.accuracy or 0) - _GAP:
+        return None
+    kind = "training" if score is outcome.train else "held-out"
+    return (
+        f"The accuracy hides a rare class: of {worst.rows:,} {kind} rows of '{worst.label}', the model gets "
+        f"{worst.right:,} right. --json counts each class."
+    )
 
 
 def _divergence(outcome: Outcome) -> str | None:
@@ -138,21 +201,24 @@ def _too_few_rows(fit: Fit, outcome: Outcome) -> str | None:
     if not fit.problem.values or rows >= count / _WANTED_ERROR_RATE:
         return None
     if held_out is outcome.train:
-        if rows >= count:
-            return None
+        is_suspect = rows < count
         evidence = "No rows were held out, so the score says nothing about new ones; --folds loo would."
-    elif held_out.accuracy is not None and outcome.train.accuracy is not None:
-        if outcome.train.accuracy - held_out.accuracy < _GAP:
-            return None
-        evidence = "The model does much worse on rows that it has not seen. Try fewer weights or more --decay."
-    elif held_out.loss > 2 * outcome.train.loss > 0 and held_out.loss > outcome.history[0].loss / 10:
-        evidence = "The model does much worse on rows that it has not seen. Try fewer weights or more --decay."
     else:
+        is_suspect = _is_overfitted(outcome)
+        evidence = "The model does much worse on rows that it has not seen. Try fewer weights or more --decay."
+    if not is_suspect:
         return None
     return (
         f"{rows:,} rows are few for {count:,} weights: as a rule of thumb, an error rate of {_WANTED_ERROR_RATE:.0%} "
         f"takes about {round(count / _WANTED_ERROR_RATE):,}. {evidence}"
     )
+
+
+def _is_overfitted(outcome: Outcome) -> bool:
+    train, held_out = outcome.train, outcome.held_out
+    if held_out.accuracy is not None and train.accuracy is not None:
+        return train.accuracy - held_out.accuracy >= _GAP
+    return held_out.loss > 2 * train.loss > 0 and held_out.loss > outcome.history[0].loss / 10
 
 
 def _capacity(fit: Fit, outcome: Outcome) -> str | None:

@@ -11,7 +11,7 @@ from neurocomp.learn.examples import Examples, Split
 from neurocomp.learn.loop import Loop
 from neurocomp.learn.methods import method_named
 from neurocomp.learn.network import Network
-from neurocomp.learn.problem import Bench, Problem, Score
+from neurocomp.learn.problem import GOOD, Bench, Problem, Score, Tally
 from neurocomp.learn.settings import Settings
 
 _NEIGHBOURS, _MOST_CONSULTED = 7, 2000
@@ -36,8 +36,22 @@ class Fit:
             return None
         examples = self._estimation if rows is self.split.estimation else self._examples.at(rows)
         problem = self.problem if rows is self.split.estimation else self._problem(examples)
-        outputs = self.coding.decode(problem.result(weights).outputs)
-        return problem.score(weights)._replace(rms_error=self.coding.rms_error(outputs, examples.values))
+        score, coding, known = problem.score(weights), self.coding, self._estimation
+        if coding.classes and examples.answers is not None and known.answers is not None:
+            labels = coding.classes.labels
+            counts = np.bincount(examples.answers, minlength=len(labels))
+            right = np.bincount(examples.answers[problem.verdicts(weights) == GOOD], minlength=len(labels))
+            baseline = float(counts[np.bincount(known.answers).argmax()] / len(rows))
+            return score._replace(
+                baseline=baseline, by_class=tuple(map(Tally, labels, right.tolist(), counts.tolist()))
+            )
+        means = {
+            output: np.broadcast_to(known.values[target].mean(axis=0), examples.values[target].shape)
+            for target, output in coding.estimates.items()
+            if target in known.values
+        }
+        error = coding.rms_error(coding.decode(problem.result(weights).outputs), examples.values)
+        return score._replace(rms_error=error, baseline=coding.rms_error(means, examples.values))
 
     def _problem(self, examples: Examples, decay: float = 0.0) -> Problem:
         classes = self.coding.classes

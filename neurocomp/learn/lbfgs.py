@@ -26,21 +26,22 @@ class Lbfgs(Steered):
     classifier_defaults: ClassVar[Mapping[str, Any]] = {"patience": 20}
 
     def epoch(self, state: State, rng: Generator) -> str | None:
-        gradient, memory = self.start(state), state.memory
+        units, memory = self.units, state.memory
+        gradient = self.start(state) * units
         if reason := self.reason_not_to_step(gradient):
             return reason
         nothing = np.empty((0, len(gradient)))
         steps, changes = memory.get("steps", nothing), memory.get("changes", nothing)
-        weights = self._search(state, _direction(gradient, steps, changes)) if len(steps) else None
+        weights = self._search(state, units * _direction(gradient, steps, changes)) if len(steps) else None
         if weights is None:
             steps = changes = nothing
             steepest = gradient / np.abs(gradient).max()
-            weights = self._search(state, -steepest / sqrt(_dot(steepest, steepest)))
+            weights = self._search(state, -units * steepest / sqrt(_dot(steepest, steepest)))
         if weights is None:
             return CONVERGED
-        step = weights - state.weights
+        step = (weights - state.weights) / units
         self.move(state, weights)
-        change = memory["gradient"] - gradient
+        change = memory["gradient"] * units - gradient
         if _dot(step, change) > 1e-12 * sqrt(_dot(step, step) * _dot(change, change)) > 0:
             steps, changes = np.concatenate([steps, [step]]), np.concatenate([changes, [change]])
         memory.update(steps=steps[-_REMEMBERED_STEPS:], changes=changes[-_REMEMBERED_STEPS:])

@@ -13,6 +13,8 @@ from neurocomp.learn.problem import Problem
 from neurocomp.learn.settings import Settings
 
 CONVERGED = "converged"
+FEWEST_IN_A_NETWORK = 12
+"""A circuit with fewer parameters is a fitted curve, whose user wants the minimum itself."""
 
 
 @dataclass

@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from neurocomp.arrays import Floats
 from neurocomp.learn.examples import Split
 from neurocomp.learn.loop import DIVERGED, Record
 from neurocomp.learn.method import Conclusion
-from neurocomp.learn.problem import Score
+from neurocomp.learn.problem import Score, Tally
 from neurocomp.learn.settings import Layers, Settings
-from neurocomp.learn.study import Standing, Trial, pooled
+from neurocomp.learn.study import Standing, Trial
 
 UNFINISHED = "unfinished"
 _MOST_SHOWN = 50
@@ -77,8 +79,8 @@ class Outcome:
             "hidden": self.hidden,
             "candidates": [_trial_json(trial) for trial in self.trials] or None,
             "folds": [_score_json(score) for score in self.folds] or None,
-            "outputs": self.outputs,
-            "parameters": self.parameters,
+            "outputs": _lists(self.outputs),
+            "parameters": _lists(self.parameters),
             "conclusion": self.conclusion and {"text": self.conclusion.text, **self.conclusion.facts},
         }
         counts = ("epochs", "best_epoch", "stopped", "parameter_count", "ticks", "evaluations", "overflows")
@@ -117,8 +119,28 @@ def outcome_of(standing: Standing, weights: Floats, *, finished: bool) -> Outcom
     )
 
 
+def pooled(scores: Sequence[Score]) -> Score:
+    """The score of all the folds' rows together."""
+    losses, accuracies, rows, errors, baselines, tallies = zip(*scores, strict=True)
+
+    def mean(figures: Sequence[float | None], power: int = 1) -> float | None:
+        return None if None in figures else float(np.average(np.array(figures) ** power, weights=rows) ** (1 / power))
+
+    by_class = tuple(
+        Tally(folds[0].label, sum(fold.right for fold in folds), sum(fold.rows for fold in folds))
+        for folds in zip(*tallies, strict=True)
+    )
+    baseline = mean(baselines, 1 if by_class else 2)
+    return Score(mean(losses) or 0.0, mean(accuracies), sum(rows), mean(errors, 2), baseline, by_class)
+
+
+def _lists(named: Mapping[str, Floats] | None) -> dict[str, Any] | None:
+    return None if named is None else {name: np.asarray(values).tolist() for name, values in named.items()}
+
+
 def _score_json(score: Score) -> dict[str, Any]:
-    return {name: figure for name, figure in score._asdict().items() if figure is not None}
+    figures = score._asdict() | {"by_class": [tally._asdict() for tally in score.by_class] or None}
+    return {name: figure for name, figure in figures.items() if figure is not None}
 
 
 def _trial_json(trial: Trial) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from neurocomp.engines.emulator import Emulator
 from neurocomp.engines.result import Result
 from neurocomp.errors import OptionError
 from neurocomp.hardware.machine import Machine
-from neurocomp.learn.coding import Classes
+from neurocomp.learn.coding import Classes, Label
 from neurocomp.learn.examples import Examples
 
 if TYPE_CHECKING:
@@ -26,6 +26,14 @@ BAD, NEUTRAL, GOOD = range(3)
 _VERDICTS = {"bad": BAD, "neutral": NEUTRAL, "good": GOOD, False: BAD, True: GOOD}
 
 
+class Tally(NamedTuple):
+    """How the rows of one class were answered."""
+
+    label: Label
+    right: int
+    rows: int
+
+
 class Score(NamedTuple):
     loss: float
     """Per row, without the decay. For learning by verdicts, the share of rows that are bad."""
@@ -33,6 +41,9 @@ class Score(NamedTuple):
     rows: int
     rms_error: float | None = None
     """In the user's units, for a circuit that estimates numbers."""
+    baseline: float | None = None
+    """The accuracy or the rms error of always answering the estimation rows' commonest class, or their mean."""
+    by_class: tuple[Tally, ...] = ()
 
 
 class Cost(NamedTuple):

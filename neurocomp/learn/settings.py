@@ -24,6 +24,7 @@ LIMITS = ("epochs", "budget", "patience", "goal")
 """These only say when to stop, so a resumed training may change them."""
 METHOD_OPTIONS = ("rate", "page", "momentum", "rate_decay", "kicks", "temperature", "punishment")
 """These have a meaning for some methods only."""
+USUAL_HIDDEN = 16
 _AUTO_SIZES = (2, 4, 8, 16, 32, 64)
 
 

@@ -15,6 +15,7 @@ from neurocomp.errors import OptionError
 from neurocomp.learn.examples import Examples, Split, Stream, folds_of, hold_out, recommended_share
 from neurocomp.learn.fit import Fit
 from neurocomp.learn.loop import DIVERGED, Progress
+from neurocomp.learn.method import FEWEST_IN_A_NETWORK
 from neurocomp.learn.methods import method_named
 from neurocomp.learn.network import Network
 from neurocomp.learn.problem import Bench, Cost, Score
@@ -26,8 +27,6 @@ _TEST_SHARE = 0.2
 _CHOOSING_SHARE = 0.2
 _LEAST_SHARE = 0.1
 _FEWEST_TO_VALIDATE = 40
-_FEWEST_TO_STOP_EARLY = 12
-"""A circuit with fewer parameters is a fitted curve, whose user wants the minimum itself."""
 
 
 class Trial(NamedTuple):
@@ -148,23 +147,10 @@ class Study:
             return recommended_share(weights) if given == RECOMMENDED else float(given)
         if len(self.networks) > 1:
             return _CHOOSING_SHARE
-        is_network = self.networks[0].layers is not None or weights >= _FEWEST_TO_STOP_EARLY
+        is_network = self.networks[0].layers is not None or weights >= FEWEST_IN_A_NETWORK
         if rows < _FEWEST_TO_VALIDATE or not is_network or not method_named(self.settings.method).stops_early:
             return 0.0
         return max(recommended_share(weights), _LEAST_SHARE)
-
-
-def pooled(scores: Sequence[Score]) -> Score:
-    """The score of all the folds' rows together."""
-    rows = sum(score.rows for score in scores)
-
-    def mean(figures: Sequence[float | None], power: int = 1) -> float | None:
-        if None in figures:
-            return None
-        return float(np.average(np.array(figures) ** power, weights=[score.rows for score in scores]) ** (1 / power))
-
-    losses, accuracies, _, errors = zip(*scores, strict=True)
-    return Score(mean(losses) or 0.0, mean(accuracies), rows, mean(errors, 2))
 
 
 def _trial(layers: Layers | None, progress: Progress) -> Trial:

@@ -66,17 +66,23 @@ def _candidates(outcome: Outcome) -> str | None:
 
 
 def _scores(outcome: Outcome) -> str:
-    scores = {name.replace("_", "-"): score for name, score in outcome.scores.items() if score}
-    rows = [(name, f"{score.rows:,}", number(score.loss), *_quality(score)) for name, score in scores.items()]
-    train = outcome.train
-    quality = ("accuracy", "") if train.accuracy is not None else () if train.rms_error is None else ("rms error",)
-    return table(rows, ("", "rows", "loss", *quality), align="<>>><")
+    scores = {name.replace("_", "-"): _figures(score) for name, score in outcome.scores.items() if score}
+    headers = [header for header in scores["train"] if header != "baseline" or len(scores) > 1]
+    rows = [(name, *(figures[header] for header in headers)) for name, figures in scores.items()]
+    return table(rows, ("", *headers), align="<>>>>>")
 
 
-def _quality(score: Score) -> tuple[str, ...]:
+def _figures(score: Score) -> dict[str, str]:
+    """By their headers."""
+    figures = {"rows": f"{score.rows:,}", "loss": number(score.loss)}
     if score.accuracy is not None:
-        return _percentage(score.accuracy), f"{round(score.accuracy * score.rows):,} of {score.rows:,}"
-    return () if score.rms_error is None else (number(score.rms_error, 4),)
+        figures["accuracy"] = _percentage(score.accuracy)
+        figures[""] = f"{round(score.accuracy * score.rows):,} of {score.rows:,}"
+    if score.rms_error is not None:
+        figures["rms error"] = number(score.rms_error, 4)
+    if score.baseline is not None:
+        figures["baseline"] = _percentage(score.baseline) if score.by_class else number(score.baseline, 4)
+    return figures
 
 
 def _percentage(share: float | None) -> str:

@@ -172,3 +172,10 @@ def test_files_that_no_sweep_wrote_are_left_alone(tmp_path):
     (tmp_path / "data.csv").write_text("precious")
     assert "no sweep wrote it" in refusal("sweep", "xor", "-o", tmp_path / "data.csv")
     assert (tmp_path / "data.csv").read_text() == "precious"
+
+
+def test_the_defaults_for_a_table_and_for_a_model(blobs):
+    model = nc.train(data=blobs, epochs=1).model
+    assert sweep(data=blobs, epochs=1).points[0]["parameters"] == 2 * 16 + 16 + 16 + 1
+    point = sweep(model, blobs).points[0]
+    assert point["ticks"] == 24 * point["forward_ticks"]

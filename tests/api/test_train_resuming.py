@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,7 @@ def interrupt_at(count):
     [
         *({"method": name} for name in ("lbfgs", "newton", "adam", "random", "boltzmann", "cauchy", "specific-heat")),
         {"method": "hebb"},
+        {"method": "ball-newton"},
         {"method": "backprop", "momentum": 0.5, "page": 16},
         {"machine": nc.Machine(format="q4.8", weight_format="q4.12", rounding="stochastic")},
     ],
@@ -98,3 +101,34 @@ def test_a_model_can_start_a_new_training_with_its_own_scaling(tmp_path):
     second = nc.train(tmp_path, (features[::2], species[::2]), format="float32")
     assert np.array_equal(second.model.coding.scalings["x"], first.model.coding.scalings["x"])
     assert second.train.loss < second.history[0].loss < 0.8
+
+
+def test_resuming_from_another_folder_into_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    common = {"data": iris_file(tmp_path).name, "hidden": 2}
+    nc.train(epochs=2, output="first", **common)
+    nc.train(epochs=4, output="whole", **common)
+    first = contents(tmp_path / "first")
+    monkeypatch.chdir("first")
+    nc.train(".", output="../copy", resume=True, epochs=4)
+    assert (contents(tmp_path / "first"), contents(tmp_path / "copy")) == (first, contents(tmp_path / "whole"))
+    with pytest.raises(nc.NeurocompError, match="not empty"):
+        nc.train(".", output=tmp_path, resume=True)
+
+
+def test_a_model_of_a_table_is_never_trained_on_no_rows(tmp_path):
+    nc.train(data=iris(), hidden=2, epochs=1, output=tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(nc.NeurocompError, match="learnt from a table"):
+        nc.train(tmp_path, output=tmp_path, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("arguments", [{"circuit": "textbook"}, {"data": iris(), "hidden": 2}])
+def test_saving_afterwards_gives_the_same_folder(tmp_path, arguments):
+    training = nc.train(**arguments, epochs=2, output=tmp_path / "during")
+    training.save(tmp_path / "after")
+    assert contents(tmp_path / "after") == contents(tmp_path / "during")
+    assert json.loads(json.dumps(training.to_json()))["epochs"] == 2
+    with pytest.raises(nc.NeurocompError, match="not empty"):
+        training.save(tmp_path / "after")

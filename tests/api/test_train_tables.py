@@ -130,3 +130,47 @@ def test_tables_that_cannot_be_learnt(tmp_path, rows, message):
 def test_circuits_that_cannot_learn(text, message):
     with pytest.raises(nc.NeurocompError, match=message):
         nc.train(nc.parse(text), parity(2))
+
+
+@pytest.mark.parametrize("settings", [{"method": "hebb"}, {"encoding": "binary"}, {"task": "classes"}])
+def test_measurements_are_never_taken_for_classes(settings):
+    with pytest.raises(nc.NeurocompError, match=r"classes as its target|looks like an identifier"):
+        nc.train(data=(np.arange(80), np.arange(80) ** 2), **settings)
+
+
+def test_a_column_named_t_may_be_an_input():
+    time = np.linspace(0, 1, 20)
+    model = nc.train(data={"t": time, "heat": 3 * time}, hidden=0).model
+    assert model.predict({"t": [0.5]}).columns["predicted heat"] == pytest.approx([1.5], abs=0.01)
+
+    class Frame(dict):
+        columns = ("t",)
+
+    model = nc.train(data=(Frame(t=time), 3 * time), hidden=0).model
+    assert model.predict({"t": [0.5]}).columns["predicted target"] == pytest.approx([1.5], abs=0.01)
+
+
+def test_a_row_may_be_a_mapping():
+    model = nc.train(data={"size": [1, 2, 8, 9], "ripe": ["no", "yes"] * 2, "kind": list("aabb")}, hidden=2).model
+    small, large = {"ripe": "no", "size": 1}, {"size": 9, "ripe": "yes"}
+    assert (model.predict(large).classes, model.predict([small, large]).classes) == (["b"], ["a", "b"])
+    with pytest.raises(nc.NeurocompError, match="ripe"):
+        model.predict([small, {"size": 9}])
+
+
+def test_the_baseline_and_the_classes_of_a_score():
+    x = _rng.normal(size=60)
+    training = nc.train(data=(x, x**2), hidden=2, epochs=1)
+    known, unseen = x[training.split.estimation] ** 2, x[training.split.test] ** 2
+    assert training.test.baseline == pytest.approx(np.sqrt(np.mean((unseen - known.mean()) ** 2)))
+    kinds = np.array(["a", "b", "b"] * 20)
+    score = nc.train(data=(kinds == "a", kinds), hidden=2, folds=4).cross_validation
+    assert (score.baseline, score.by_class) == (pytest.approx(2 / 3), (("a", 20, 20), ("b", 40, 40)))
+
+
+@pytest.mark.parametrize("method", ["lbfgs", "newton"])
+def test_a_curve_whose_parameters_differ_in_size(method):
+    curve = "input x\ntarget t\nparam a = 2e6\nparam b = 1e-7\nloss E = (a * (1 - exp(-b * x)) - t)**2"
+    x = np.linspace(1e5, 1e7, 12)
+    fitted = nc.train(nc.parse(curve), (x, 1e6 * (1 - np.exp(-4e-7 * x))), method=method).parameters
+    assert (fitted["a"], fitted["b"]) == pytest.approx((1e6, 4e-7), rel=1e-6)

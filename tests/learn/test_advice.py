@@ -48,3 +48,26 @@ def test_an_identifier(numbers):
 
 def test_a_training_that_is_cut_short():
     assert "larger --epochs" in advice("textbook", rate=0.5, epochs=10)["epochs"]
+
+
+def test_steps_that_only_do_harm():
+    assert "--rate 0.012" in advice(nc.parse("param w = 1\nloss E = w**2"), rate=1.2)["progress"]
+
+
+@pytest.mark.parametrize("target", [np.arange(600) % 4, np.sin(np.arange(600))], ids=["classes", "numbers"])
+def test_inputs_that_say_nothing(target):
+    assert list(advice(data=(np.random.default_rng(0).normal(size=600), target), hidden=2)) == ["baseline"]
+
+
+def test_a_rare_class_that_is_missed():
+    # Only the first of the two rare classes can be told from the common one.
+    kinds = np.repeat(["common", "plain", "hidden"], [170, 15, 15])
+    found = advice(data=(kinds == "plain", kinds), hidden=2)
+    assert "of 3 held-out rows of 'hidden', the model gets 0 right" in found["imbalance"]
+
+
+def test_an_outlier():
+    features, species = iris()
+    petals = np.where(np.arange(150) == 7, -9999, features[:, 2])
+    table = {"petal": petals, "sepal": features[:, 0], "species": species}
+    assert "'petal' is -9999 in row 8" in advice(data=table, hidden=2, epochs=1)["outlier"]

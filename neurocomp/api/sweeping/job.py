@@ -11,8 +11,8 @@ import joblib
 import numpy as np
 
 from neurocomp.api.answers import Answers
-from neurocomp.api.course import Training
 from neurocomp.api.data import Intake
+from neurocomp.api.saving import Training
 from neurocomp.api.sweeping.grid import Point
 from neurocomp.api.sweeping.subject import Subject
 from neurocomp.api.train import train

@@ -21,16 +21,22 @@ def table_for_training(data: Any, circuit: Circuit | None) -> tuple[Table, list[
     if isinstance(data, tuple) and len(data) == 2:
         inputs, targets = (circuit.names(role) if circuit else () for role in (Role.INPUT, Role.TARGET))
         features = _columns(inputs[0] if len(inputs) == 1 else "x", data[0])
-        answers = _columns(targets[0] if len(targets) == 1 else "t", data[1])
+        answers = _columns(targets[0] if len(targets) == 1 else _target_name(data[1], features), data[1])
+        for header in features.keys() & answers.keys():
+            raise DataError(f"'{header}' is both a column of X and the name of the target. Drop or rename it in X.")
         return as_table(features | answers), list(answers)
     if isinstance(data, np.ndarray | list):
         return as_table(_columns("x", data)), []
-    has_targets = circuit is None and isinstance(data, Mapping) and "t" in data
+    has_targets = circuit is None and isinstance(data, Mapping) and data.keys() == {"x", "t"}
     return _table(data), list(_columns("t", data["t"])) if has_targets else []
 
 
 def table_for_model(data: Any, headers: Sequence[str]) -> Table:
-    """An array holds the columns of `headers`, in order."""
+    """An array holds the columns of `headers`, in order. A row may also be a mapping from them to its cells."""
+    if hasattr(data, "keys") and not any(np.ndim(data[key]) for key in headers if key in data) and headers[0] in data:
+        data = [data]
+    if isinstance(data, list) and data and all(hasattr(row, "keys") for row in data):
+        data = {header: [dict(row).get(header) for row in data] for header in dict(data[0])}
     if not isinstance(data, np.ndarray | list | tuple):
         return _table(data)
     rows = _array("x", data)
@@ -40,6 +46,12 @@ def table_for_model(data: Any, headers: Sequence[str]) -> Table:
     if len(columns) != len(headers):
         raise DataError(f"The model reads {len(headers)} columns ({listed(headers)}), but a row has {len(columns)}.")
     return as_table({header: _typed(column) for header, column in zip(headers, columns, strict=True)})
+
+
+def _target_name(rows: Any, features: Mapping[str, Any]) -> str:
+    """A pandas Series has one."""
+    name = getattr(rows, "name", None)
+    return name if isinstance(name, str) else "target" if "t" in features else "t"
 
 
 def _table(data: Any) -> Table:

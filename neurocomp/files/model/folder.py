@@ -18,7 +18,7 @@ from neurocomp.files.model.circuits import Recipe, rebuilt
 from neurocomp.files.model.journal import current
 from neurocomp.files.model.model import Model
 from neurocomp.files.tables.layout import Layout
-from neurocomp.files.weights import read_weights, write_weights
+from neurocomp.files.weights import read_weights, with_weights, write_weights
 from neurocomp.hardware.machine import Machine
 from neurocomp.learn.coding import Classes, Coding, Label, Scaling
 
@@ -87,10 +87,9 @@ def complaining_of(folder: Path, name: str) -> Iterator[None]:
 
 def _with_weights(circuit: Circuit, path: Path) -> Circuit:
     weights = read_weights(path)
-    for name in set(circuit.names(Role.PARAM)) ^ weights.keys():
-        problem = f"holds '{name}', which is no" if name in weights else f"lacks '{name}', which is a"
-        raise DataError(f"'{path}' {problem} parameter of the model's circuit.")
-    return circuit.with_values(weights)
+    for name in set(circuit.names(Role.PARAM)) - weights.keys():
+        raise DataError(f"'{path}' lacks '{name}', which is a parameter of the model's circuit.")
+    return with_weights(circuit, weights, f"'{path}'")
 
 
 def _layout(stored: Mapping[str, Any]) -> Layout:
@@ -125,7 +124,12 @@ def _classes(stored: Mapping[str, Any], circuit: Circuit) -> Classes:
 def _coding(stored: Mapping[str, Any], circuit: Circuit) -> Coding:
     def scalings(named: Mapping[str, Mapping[str, Any]]) -> dict[str, Scaling]:
         return {
-            name: Scaling(*(fitted(each[p], circuit.wire(name).shape, f"The {p} of '{name}'") for p in Scaling._fields))
+            name: Scaling(
+                *(
+                    fitted(each[p], circuit.wire(name).shape, f"The {p} of '{name}' in {DESCRIPTION}")
+                    for p in Scaling._fields
+                )
+            )
             for name, each in named.items()
         }
 

@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from neurocomp.files.atomic import replacing
@@ -89,6 +89,8 @@ def _scale(axes: Axes, standings: Standings, rows: list[Standing]) -> None:
         axes.set_xticks(sorted(set(costs)), minor=False)
     elif _is_wide(costs) and min(costs) > 0:
         axes.set_xscale("log")
+        if max(costs) < 1000 * min(costs):
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter(NullFormatter())
     if standings.quality == "accuracy":
