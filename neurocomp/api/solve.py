@@ -46,8 +46,8 @@ def solve(
     parameter to (low, high), and finds every zero in that box. `ball` is a radius around the start for the pure ball
     method, whose `operator` is "refreshed" or "fixed". `budget` limits the steps, or the cells of a box.
 
-    `data` is a table, or a mapping from sources to values with or without an axis of rows. `wrt` names other sources
-    as the unknowns. `picture` is a file in which to draw the balls or the box.
+    `data` is a table, a pair (X, y), or a mapping from sources to values with or without an axis of rows. `wrt` names
+    other sources as the unknowns. `picture` is a file in which to draw the balls or the box.
     """
     options = _Options(within, ball, operator, decay, budget, picture)
     forward = load(circuit).forward
@@ -179,7 +179,11 @@ def _values(source: Loadable, circuit: Circuit, data: Any) -> Values:
     if data is None or (isinstance(data, Mapping) and data.keys() <= circuit.sources.keys()):
         return data or {}
     from neurocomp.api.data import read_data
+    from neurocomp.files.model.arrays import table_for_training
 
+    if isinstance(data, tuple):
+        table, targets = table_for_training(data, circuit)
+        return read_data(table, source, target=targets)
     # A trained model scales its table, and only its folder knows how.
     return read_data(data, source)
 

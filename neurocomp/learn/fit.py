@@ -37,14 +37,11 @@ class Fit:
         examples = self._estimation if rows is self.split.estimation else self._examples.at(rows)
         problem = self.problem if rows is self.split.estimation else self._problem(examples)
         score, coding, known = problem.score(weights), self.coding, self._estimation
-        if coding.classes and examples.answers is not None and known.answers is not None:
+        if coding.classes and examples.answers is not None:
             labels = coding.classes.labels
-            counts = np.bincount(examples.answers, minlength=len(labels))
-            right = np.bincount(examples.answers[problem.verdicts(weights) == GOOD], minlength=len(labels))
-            baseline = float(counts[np.bincount(known.answers).argmax()] / len(rows))
-            return score._replace(
-                baseline=baseline, by_class=tuple(map(Tally, labels, right.tolist(), counts.tolist()))
-            )
+            counts = np.bincount(examples.answers, minlength=len(labels)).tolist()
+            right = np.bincount(examples.answers[problem.verdicts(weights) == GOOD], minlength=len(labels)).tolist()
+            return score._replace(baseline=max(counts) / len(rows), by_class=tuple(map(Tally, labels, right, counts)))
         means = {
             output: np.broadcast_to(known.values[target].mean(axis=0), examples.values[target].shape)
             for target, output in coding.estimates.items()

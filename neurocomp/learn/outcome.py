@@ -130,7 +130,7 @@ def pooled(scores: Sequence[Score]) -> Score:
         Tally(folds[0].label, sum(fold.right for fold in folds), sum(fold.rows for fold in folds))
         for folds in zip(*tallies, strict=True)
     )
-    baseline = mean(baselines, 1 if by_class else 2)
+    baseline = max(tally.rows for tally in by_class) / sum(rows) if by_class else mean(baselines, 2)
     return Score(mean(losses) or 0.0, mean(accuracies), sum(rows), mean(errors, 2), baseline, by_class)
 
 

@@ -42,7 +42,7 @@ class Score(NamedTuple):
     rms_error: float | None = None
     """In the user's units, for a circuit that estimates numbers."""
     baseline: float | None = None
-    """The accuracy or the rms error of always answering the estimation rows' commonest class, or their mean."""
+    """The accuracy of always answering the commonest class, or the rms error of the estimation rows' mean."""
     by_class: tuple[Tally, ...] = ()
 
 

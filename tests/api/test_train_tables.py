@@ -166,6 +166,7 @@ def test_the_baseline_and_the_classes_of_a_score():
     kinds = np.array(["a", "b", "b"] * 20)
     score = nc.train(data=(kinds == "a", kinds), hidden=2, folds=4).cross_validation
     assert (score.baseline, score.by_class) == (pytest.approx(2 / 3), (("a", 20, 20), ("b", 40, 40)))
+    assert nc.train(data=parity(2), hidden=2, epochs=1, folds="loo").cross_validation.baseline == 0.5
 
 
 @pytest.mark.parametrize("method", ["lbfgs", "newton"])

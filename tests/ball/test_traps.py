@@ -251,7 +251,7 @@ def test_scales_far_from_one(scale):
 def test_a_threshold_on_data_alone_is_no_obstacle():
     circuit = nc.parse("input a\ntarget t\nparam x = 0\nloss E = (x * step(a) - t)**2")
     assert holds(nc.minimize(circuit, {"a": [0, 1, 2], "t": [5, 1, 2]}).solutions[0], [1.5])
-    assert largest_radius(nc.minimize(circuit, {"a": [0, 1], "t": [5, 1]})) == 0
+    assert largest_radius(nc.minimize(circuit, ([0, 1], [5, 1]))) == 0
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="the codes of the rounding modes are those of Linux")
