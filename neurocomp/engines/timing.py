@@ -122,10 +122,13 @@ class Timing:
 
     def _after(self, rows: int) -> Schedule:
         """A copy of the endless stream when this many rows have entered. A later question carries on from there."""
-        if self._stream is None or self._stream.entered > rows:
-            self._stream = Schedule(self._network[0])
-        self._stream.admit_until(rows)
-        return self._stream.fork()
+        # It is kept only once it has got there, so that Ctrl-C leaves none half-way.
+        stream, self._stream = self._stream, None
+        if stream is None or stream.entered > rows:
+            stream = Schedule(self._network[0])
+        stream.admit_until(rows)
+        self._stream = stream
+        return stream.fork()
 
     @cached_property
     def _network(self) -> tuple[Network, Indices]:

@@ -1,9 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import neurocomp as nc
+from neurocomp.circuit.converters import define
 from neurocomp.files.stored_circuit import read_circuit, write_circuit
 from tests.random_circuits import random_circuit
 
@@ -19,6 +21,14 @@ def test_a_circuit_comes_back_with_the_same_bits(seed, tmp_path):
     before, after = (nc.Emulator(each, watch=circuit.wires).run() for each in (circuit, again))
     np.testing.assert_equal((after.wires, after.derivatives), (before.wires, before.derivatives))
     assert after.ticks == before.ticks
+
+
+def test_a_converter_that_passes_no_signal_stays_so(tmp_path):
+    b = nc.Builder()
+    w, frozen = b.param("w", value=3), replace(define("frozen", lambda x: x * x), opaque=True)
+    b.output("y", w * frozen(w))
+    write_circuit(b.build(), tmp_path / "c.npz")
+    assert nc.Emulator(read_circuit(tmp_path / "c.npz")).run().gradient["w"] == 9
 
 
 def test_a_file_of_the_first_version_opens():

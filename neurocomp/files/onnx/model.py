@@ -20,6 +20,7 @@ from neurocomp.files.onnx.operators.constants import FLOAT_TYPES
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _NAMES_SHOWN = 8
+_SCIKIT_CONSTANT = re.compile(r"(unity?|negate|num_classes|\w+(cst|_unit))\d*")
 
 
 class Input(NamedTuple):
@@ -101,11 +102,7 @@ def _exporters_constants(proto: onnx.ModelProto) -> set[str]:
     """Exporters also store as initialisers what the model's author meant as constants, such as the 1 in 1 - p."""
     initialisers = proto.graph.initializer
     if proto.producer_name == "skl2onnx":
-        return {
-            tensor.name
-            for tensor in initialisers
-            if re.fullmatch(r"(unity?|negate|num_classes|\w+(cst|_unit))\d*", tensor.name)
-        }
+        return {tensor.name for tensor in initialisers if _SCIKIT_CONSTANT.fullmatch(tensor.name)}
     signature = _notes(proto.graph).get("pkg.torch.export.ExportedProgram.graph_signature")
     if signature is None:
         return set()
