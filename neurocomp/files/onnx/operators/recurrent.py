@@ -82,7 +82,8 @@ def _enter(name: str, step: Callable[..., States], usual_activations: list[str],
         steps = net.signal(x).moved(layout, 0)
         if lengths is not None and (known(lengths) != len(steps)).any():
             raise CircuitError("All its sequences must have the full length.")
-        *starts, peepholes = [*starts_and_peepholes, *[None] * (state_count + 1 - len(starts_and_peepholes))]
+        optional = [*starts_and_peepholes, None, None, None]
+        starts, peepholes = optional[:state_count], optional[state_count]
         size, functions = recurrent_weights.shape[-1], iter([*activations] or usual_activations * 2)
 
         sides = []
