@@ -32,7 +32,14 @@ class Term(Symbolic):
         return self.primitive == "constant" and self.number == number
 
     def convert(self, converter: Converter, *operands: Term | float) -> Term:
-        return converter.formula.substitute([as_term(operand) for operand in operands])
+        terms = [as_term(operand) for operand in operands]
+        result = converter.formula.substitute(terms)
+        used = {step.number for step in converter.formula.undeclared().steps if step.primitive == "argument"}
+        for port, term in enumerate(terms):
+            # An operand that is ignored must still have a value, or a proof would hold outside its domain.
+            if port not in used and term.operands:
+                result = result * term**0
+        return result
 
     def __add__(self, other: Term | float) -> Term:
         return Term("add", self, other)
@@ -60,8 +67,8 @@ class Term(Symbolic):
 
     def __pow__(self, other: Term | float) -> Term:
         exponent = as_term(other)
-        # The power rule would give these 0 · infinity at x = 0.
-        if exponent.equals(0):
+        # The power rule would give these 0 · infinity at x = 0. A base that may have no value stays, for proofs.
+        if exponent.equals(0) and not self.operands:
             return as_term(1)
         if exponent.equals(1):
             return self

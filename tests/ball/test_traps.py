@@ -268,3 +268,22 @@ def test_another_rounding_mode_is_refused():
 def test_data_that_are_not_finite_are_refused():
     with pytest.raises(nc.NeurocompError, match="not finite"):
         nc.minimize(nc.parse("input a\nparam x = 0\nloss E = (x - a)**2"), {"a": [1, np.nan]})
+
+
+@pytest.mark.parametrize(
+    "definitions",
+    [
+        "converter g(s) = log(s)**0",
+        "converter g(s) = log(s)**(2 - 2)",
+        "converter one(s) = 1\nconverter g(s) = one(log(s))",
+        "converter second(a, b) = b\nconverter g(s) = second(log(s), 1)",
+        "converter one(s) = 1\nderivative one(s) = 0 * s\nconverter g(s) = one(log(s))",
+    ],
+)
+def test_a_converter_has_no_value_where_a_part_that_it_ignores_has_none(definitions):
+    circuit, bowl = equation("g(x) + x", above=definitions), loss("g(x) + (x + 1)**2", above=definitions)
+    answers = [*every_way(circuit, -2, -0.1), *every_way(bowl, -2, -0.1), *every_way(bowl, -2, -0.1, nc.minimize)[::2]]
+    assert not any(answer.status == "proved" and answer.solutions for answer in answers)
+    assert nc.solve(equation("g(x) - x", 1.2, definitions)).status == "proved"
+    result = nc.Emulator(circuit).run({"x": 2})
+    assert (result.outputs["b"], result.gradient["x"], result.back_back["x"]) == (3, 1, 0)
