@@ -1,8 +1,10 @@
 """An irregular circuit against CasADi's generated C, and the building of a dense one against its SX graphs."""
 
 import ctypes
+import os
 import subprocess
 import sys
+from tempfile import TemporaryDirectory
 
 import casadi
 import numpy as np
@@ -111,22 +113,25 @@ def compare_building(sizes=(784, 128, 10)):
         return nc.Emulator(perceptron(sizes), engine="compiled", threads=1).run(example)
 
     expected = built_by_casadi(sizes)(flat(weights_for(sizes)), *example.values())[1]
-    require_equal(flat(ours().back_back), np.ravel(expected))
+    require_equal(flat(ours().back_back), expected.full().ravel())
     our_time, their_time = race(ours, lambda: built_by_casadi(sizes), rounds=3)
-    program = (
-        "import neurocomp as nc; from benchmarks.networks import *\n"
-        f"nc.Emulator(perceptron({sizes}), engine='compiled').run(page_for({sizes}, 100))\n"
-        "print(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
-    )
-    kilobytes = int(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout)
-    row(
-        "building 784-128-10 with three cycles",
-        our_time,
-        "CasADi SX",
-        their_time,
-        3,
-        f"peak memory {kilobytes // 1024} MB",
-    )
+    cold, kilobytes = first_run_after_installing(sizes)
+    notes = f"with no kernel compiled yet {duration(cold)}; peak memory {kilobytes / 1024:.0f} MB"
+    row("building 784-128-10 with three cycles", our_time, "CasADi SX", their_time, 3, notes)
+
+
+def first_run_after_installing(sizes):
+    """Seconds and peak kilobytes, in a new process with an empty cache."""
+    program = f"""
+from benchmarks.harness import timed
+from benchmarks.networks import nc, page_for, perceptron
+example = {{name: rows[0] for name, rows in page_for({sizes}, 1).items()}}
+print(timed(lambda: nc.Emulator(perceptron({sizes}), engine="compiled").run(example))[0])
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+    with TemporaryDirectory() as cache:
+        printed = subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"XDG_CACHE_HOME": cache})
+    return map(float, printed.split())
 
 
 def main():

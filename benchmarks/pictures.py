@@ -26,7 +26,6 @@ GOAL = 0.1
 
 
 def main():
-    harness.heading()
     with TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         (folder / "large.circuit").write_text(LARGE)
@@ -57,4 +56,5 @@ def main():
 
 
 if __name__ == "__main__":
+    harness.heading()
     main()

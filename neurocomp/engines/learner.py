@@ -143,7 +143,7 @@ class Learner:
 
     def _ticks(self, rule: Rule, rows: int, page: int) -> int:
         """A page enters when the update before it has ended."""
-        cycles, update = self._timing, self._plans.update_runner(rule).timing.total_ticks(1)
+        cycles, update = self._timing, self._plans.update_runner(rule).compiled.timing.total_ticks(1)
         whole_pages, rest = divmod(rows, page)
         return sum(
             count * (cycles.total_ticks(size) + update)

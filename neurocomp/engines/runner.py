@@ -13,7 +13,6 @@ from neurocomp.engines.job import Task
 if TYPE_CHECKING:
     from neurocomp.engines.compiled.engine import CompiledEngine
     from neurocomp.engines.compiled.learning import RowLearner, Updater
-    from neurocomp.engines.timing import Timing
 
 ENGINES = ("tokens", "compiled")
 Key = tuple[str | int, str]
@@ -37,12 +36,6 @@ class Runner:
         return Network(self.task.circuit, self.task.machine)
 
     # What needs a compiler is imported when first used, so that a small run never loads one.
-    @cached_property
-    def timing(self) -> Timing:
-        from neurocomp.engines.timing import Timing
-
-        return Timing(self.task.circuit, self.task.machine)
-
     @cached_property
     def updater(self) -> Updater:
         from neurocomp.engines.compiled.learning import Updater
