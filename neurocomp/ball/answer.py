@@ -50,7 +50,7 @@ class Answer:
     scope: Scope
     unknowns: Unknowns
     status: str
-    """proved, undecided or uncertified. Proved with no solutions means that there are none."""
+    """proved, undecided or uncertified. An empty list of solutions can be proved too."""
     solutions: list[Solution] = field(default_factory=list)
     minimum: tuple[float, float] | None = None
     reason: str | None = None

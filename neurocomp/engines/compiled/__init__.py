@@ -1,1 +1,1 @@
-"""The compiled engine: replays the firings over many rows at a time, in vector lanes."""
+"""The compiled engine: a circuit as instructions for kernels that work on vectors."""
