@@ -69,6 +69,8 @@ class Recorder:
 
     def apply(self, primitive: str, operands: Sequence[int]) -> int:
         a, b = operands[0], operands[-1]
+        # No proof may look past a value that does not exist.
+        primitive = "multiply" if primitive == "mask" else primitive
         if primitive == "multiply" and self._one in (a, b):
             return b if a == self._one else a
         if primitive == "multiply" and a == b:

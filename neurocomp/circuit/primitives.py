@@ -42,6 +42,8 @@ PRIMITIVES: dict[str, Primitive] = {
     "add": Primitive(lambda ops, a, b: a + b, lambda a, b: (1, 1)),
     "subtract": Primitive(lambda ops, a, b: a - b, lambda a, b: (1, -1)),
     "multiply": Primitive(lambda ops, a, b: a * b, lambda a, b: (b, a)),
+    # A product in which a first factor of 0 prevails over a second that is not finite.
+    "mask": Primitive(lambda ops, a, b: ops.where(a == 0.0, 0.0, a * b), lambda a, b: (b, a)),
     "divide": Primitive(lambda ops, a, b: ops.divide(a, b), lambda a, b: (1 / b, -(a / b) / b)),
     "negate": Primitive(lambda ops, x: -x, lambda x: (-1,)),
     "square": Primitive(lambda ops, x: x * x, lambda x: (2 * x,)),

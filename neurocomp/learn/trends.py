@@ -100,6 +100,7 @@ _RULES: dict[str, Callable[..., Trend]] = {
     "negate": Trend.negated,
     "subtract": lambda a, b: _apply("add", [a, b.negated()]),
     "multiply": Trend.times,
+    "mask": Trend.times,
     "divide": lambda a, b: a.times(_reciprocal(b)),
     "abs": _magnitude,
     "square": lambda x: _magnitude(x).times(_magnitude(x)),

@@ -29,6 +29,7 @@ _min = _function("min", lambda a, b: (1 - step(a - b), step(a - b)))
 EXPRESSIONS: dict[str, Callable[..., Expr]] = {
     **{name: SMOOTH[name] for name in ("add", "subtract", "multiply", "divide", "negate", "square", "declared")},
     **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "sin", "cos", "atan", "tanh", "erf")},
+    "mask": sympy.Mul,
     "power": sympy.Pow,
     "log_of_base": sympy.log,
     "sigmoid": sigmoid,

@@ -63,6 +63,7 @@ SMOOTH: dict[str, Callable[..., Reals]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
+    "mask": lambda a, b: np.where(a == 0, ZERO, a * b),
     "divide": operator.truediv,
     "negate": operator.neg,
     "square": lambda x: x * x,

@@ -76,7 +76,7 @@ def true_value(name, a, b):
 
 
 def test_every_primitive_has_both_arithmetics_and_is_tested_here():
-    wanted = PRIMITIVES.keys() - {"declared"} | {"shift"}
+    wanted = PRIMITIVES.keys() - {"declared", "mask"} | {"shift"}
     assert set(kernel.OPERATIONS) == set(precise.OPERATIONS) == {*UNARY, *BINARY, "shift"} == wanted
     assert all(getattr(kernel, name.upper()) == code for code, name in enumerate(kernel.OPERATIONS))
 

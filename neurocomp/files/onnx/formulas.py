@@ -67,6 +67,7 @@ _COMPOSED: dict[str, Callable[..., Value]] = {
     "erf": lambda out, x: _in_float32(out, "Erf", x),
     "jump": lambda out, a, b: out.constant(0.0),
     "log_of_base": lambda out, x: out.node("Log", out.node("Add", x, _truth(out, "Equal", x, 0.0))),
+    "mask": lambda out, a, b: out.node("Where", out.node("Equal", a, 0.0), 0.0, out.node("Mul", a, b)),
     "softplus": _softplus,
     "square": lambda out, x: out.node("Mul", x, x),
     "tilt": lambda out, x: out.node("Tanh", out.node("Mul", x, 0.5)),

@@ -120,6 +120,30 @@ def test_a_mask_that_varies_may_fill_with_infinity(tmp_path):
     assert np.isfinite(result.back_back["w"]).all()
 
 
+def positive_part(function, folder):
+    """function(w x) where that argument is positive, and else 3 w x."""
+    nodes = f"s = Mul(x, w)  c = Greater(s, zero)  a = {function}(s)  b = Mul(s, three)  y = Where(c, a, b)"
+    constants = "zero = Constant<value_float=0.0>()  three = Constant<value_float=3.0>()"
+    return save(folder, f"(float[N,2] x) => (y) {{ {constants}  {nodes} }}", w=np.float32([1, 2]))
+
+
+@pytest.mark.parametrize("engine", ["tokens", "compiled"])
+@pytest.mark.parametrize("function", ["Log", "Sqrt", "Reciprocal"])
+def test_what_is_not_chosen_need_not_be_finite(function, engine, tmp_path):
+    path, x = positive_part(function, tmp_path), np.float32([[4, -1], [0, 0.5]])
+    expected, circuit = served(path, {"x": x})["y"], nc.load(path)
+    assert np.isfinite(expected).all()
+    np.testing.assert_allclose(nc.Emulator(circuit, engine=engine).run({"x": x}).outputs["y"], expected, 1e-6)
+    nc.export(circuit, tmp_path / "again.onnx")
+    np.testing.assert_allclose(served(tmp_path / "again.onnx", {"x": x})["y"], expected, 1e-6)
+
+
+def test_only_what_is_chosen_has_a_slope(tmp_path):
+    circuit, values = nc.load(positive_part("Log", tmp_path), loss="squared"), {"x": [4, -1], "t": [0, 0]}
+    np.testing.assert_allclose(nc.Emulator(circuit).run(values).gradient["w"], [np.log(4), 18])
+    assert nc.check(nc.load(positive_part("Exp", tmp_path), loss="squared"), values).passed
+
+
 @pytest.mark.parametrize("node", ["Pow(seven, one)", "Clip(seven, one)", "ReduceSum(seven)", "Sign(seven)"])
 def test_whole_numbers_stay_whole(node, tmp_path):
     text = f"(float[N,1] x) => (y) {{ a = {node}  b = Div(a, two)  c = Cast<to=1>(b)  y = Add(x, c) }}"

@@ -74,6 +74,9 @@ _PRELU = define("prelu", _leaky_relu)
 _GREATER = define("greater", lambda a, b: Term("above", a, b))
 _AT_LEAST = define("at_least", lambda a, b: 1 - _GREATER(b, a))
 _EQUAL = define("equal", lambda a, b: _AT_LEAST(a, b) * _AT_LEAST(b, a))
+_GATE = define(
+    "gate", lambda truth, x: Term("mask", _GREATER(truth, 0.5), x), lambda truth, x: (0, _GREATER(truth, 0.5))
+)
 _INFINITE_IF = replace(define("infinite_if", lambda truth, sign: truth * sign / (1 - truth * abs(sign))), opaque=True)
 
 
@@ -183,8 +186,10 @@ def where(net: Network, condition: Tensor, then: Tensor, otherwise: Tensor) -> T
 
 
 def _let_through(net: Network, truth: Signal, x: Tensor) -> Signal:
-    """x or 0. A product would not do for the infinity with which a mask is filled, since 0 times that is NaN."""
+    """x or 0. A product would not do, since 0 times a value that is not finite is NaN."""
     if isinstance(x, Signal) or not np.isinf(x).any():
-        return truth * net.signal(x)
+        passed: Signal = _GATE(truth, net.signal(x))
+        return passed
+    # A source cannot hold the infinity with which a mask is filled.
     infinite: Signal = _INFINITE_IF(truth, net.signal(np.where(np.isinf(x), np.sign(x), 0.0)))
-    return infinite if np.isinf(x).all() else infinite + truth * net.signal(np.where(np.isinf(x), 0.0, x))
+    return infinite if np.isinf(x).all() else infinite + _let_through(net, truth, np.where(np.isinf(x), 0.0, x))

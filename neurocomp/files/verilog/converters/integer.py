@@ -55,6 +55,7 @@ class _Logic:
             "add": lambda a, b: self._sum(a, "+", b),
             "subtract": lambda a, b: self._sum(a, "-", b),
             "multiply": self._product,
+            "mask": self._product,
             "square": lambda x: self._product(x, x),
             "power": self._power,
             "negate": self._negative,
