@@ -213,7 +213,9 @@ def _holds_classes(column: Column, are_expected: bool) -> bool:
 
 
 def _labels(layout: Layout, source: str) -> tuple[Label, ...]:
-    """Whole numbers stay numbers."""
+    """Whole numbers stay numbers, and Python's truth values stay those."""
     labels = layout.labels_of(source)
+    if labels == ("False", "True"):
+        return False, True
     are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels)
     return tuple(map(int, labels)) if are_whole else labels

@@ -21,6 +21,16 @@ def test_text_and_yes_no_columns():
         model.predict({"colour": ["pink"], "ripe": ["no"]})
 
 
+def test_truth_values_come_back_as_truth_values(tmp_path):
+    x = np.linspace(-1, 1, 40)
+    nc.train(data=(x, x > 0), hidden=2).save(tmp_path / "model")
+    model = nc.load_model(tmp_path / "model")
+    low, high = model.predict([-0.9, 0.9]).classes
+    assert low is False
+    assert high is True
+    assert model.predict({"x": [-0.9, 0.9], "t": [False, False]}).accuracy == 0.5
+
+
 @pytest.mark.parametrize("number_format", ["float64", "q4.12"])
 def test_numbers_come_back_in_the_users_units(number_format):
     area = _rng.uniform(2e4, 9e4, 200)

@@ -101,7 +101,7 @@ def _write_classes(out: Emitter, classes: Classes, output: Value) -> None:
     elif classes.encoding == "confidence":
         scores = out.summed(out.reshaped(scores, (count, len(CONFIDENCES))))
     are_numbers = all(isinstance(label, int) for label in classes.labels)
-    labels: Any = np.array(classes.labels, np.int64) if are_numbers else np.array([*map(str, classes.labels)], object)
+    labels: Any = np.array(classes.labels) if are_numbers else np.array([*map(str, classes.labels)], object)
     chosen = out.node("ArgMax", scores, shape=(), axis=-1, keepdims=0)
     out.output(
         out.unique("classes"), out.node("Gather", out.constant(labels, labels.dtype), chosen, shape=()), labels.dtype
