@@ -3,6 +3,7 @@
 from functools import cache
 
 from neurocomp.engines.compiled.lanes import DOUBLE, LONG, WORD, LaneOperations, Value
+from neurocomp.engines.compiled.lookahead import aim_past
 from neurocomp.engines.compiled.native import Code, Memory, Native, Variable, compile_callable
 from neurocomp.engines.compiled.workbench import MOST_LANES, TALLY, Frame, Style, Workbench
 from neurocomp.engines.job import STRETCH, TURNS
@@ -38,6 +39,7 @@ def page_driver(style: Style) -> Native:
                 accumulators[index] = LaneOperations(code.builder, TURNS).lift(0.0)
             bench.cells[TALLY] = LaneOperations(code.builder, MOST_LANES).lift(0.0)
             for row in code.range(start, code.least(start + STRETCH, frame[Frame.STOP]), frame[Frame.LANES]):
+                aim_past(code, frame, row)
                 _run_block(code, frame, row)
             tally = bench.cells.load(TALLY, MOST_LANES)
             while tally.width > 1:

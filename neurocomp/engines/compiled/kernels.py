@@ -16,6 +16,7 @@ from itertools import product
 from neurocomp.circuit.formula import Formula
 from neurocomp.circuit.operations import Number
 from neurocomp.engines.compiled.lanes import DOUBLE, Value
+from neurocomp.engines.compiled.lookahead import fetch_some
 from neurocomp.engines.compiled.native import Code, Memory, Variable, compile_function, register_lanes
 from neurocomp.engines.compiled.totals import HopefulTotal, Total, open_totals
 from neurocomp.engines.compiled.workbench import WORD_BYTES, Frame, Style, Workbench
@@ -136,6 +137,8 @@ class Sum(Kernel):
                             _add_run(bench, known, count, stride, lane, totals)
             for result, total in zip(results, totals, strict=True):
                 bench.write(result, lane, bench.arithmetic.close_sum(total.so_far()))
+            if self.group > 1:
+                fetch_some(bench.code, bench.frame)
 
 
 def _step_through_tree(
@@ -186,6 +189,8 @@ class Accumulate(Kernel):
 
     def execute(self, bench: Workbench, lanes: Value) -> None:
         (first,) = bench.take(1)
+        if self.height > 1:
+            fetch_some(bench.code, bench.frame)
         sides = (self.height, self.length) if self.terms else (self.height, 0)
         operands = [[bench.take(side) for side in sides] for _ in range(max(self.terms, 1))]
         accumulators, add = Memory(bench.frame[Frame.ACCUMULATORS], DOUBLE), bench.arithmetic.accumulate

@@ -72,6 +72,12 @@ class Lowering:
     def first_slot_cell(self) -> int:
         return -(-(MOST_LANES + len(self._own_values)) // MOST_LANES) * MOST_LANES
 
+    @cached_property
+    def widest_table(self) -> tuple[int, int]:
+        """Of the varying sources' tables: the bytes in its row, and its number."""
+        widths = [0, *(self.task.circuit.sources[name].automata.size for name in self.task.varying)]
+        return 8 * max(widths), int(np.argmax(widths))
+
     def words(self, slots: Indices, pitch: int) -> Indices:
         cells = np.where(self.shared, MOST_LANES + self._source_ranks, self.first_slot_cell + slots * pitch)
         return self.listing.assemble(cells)

@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import binding, ir
 
 from neurocomp.engines.compiled import code_cache
-from neurocomp.engines.compiled.lanes import DOUBLE, LONG, Value
+from neurocomp.engines.compiled.lanes import DOUBLE, LONG, WORD, Value
 
 ARGUMENTS = 4
 """Every function takes this many integers, which are mostly addresses, and returns one."""
@@ -48,6 +48,13 @@ class Memory:
     def spread(self, index: Value | int, width: int) -> Value:
         """One float in every lane. It is widened last, so that LLVM can see when float32 arithmetic will do."""
         return self._stored(index, 1).spread(width).cast("fpext", DOUBLE)
+
+    def prefetch(self) -> None:
+        """Starts to bring its first elements into the second-level cache. They need not exist."""
+        place = self._builder.bitcast(self._pointer, ir.IntType(8).as_pointer())
+        signature = ir.FunctionType(ir.VoidType(), [place.type, WORD, WORD, WORD])
+        hint = self._builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+        self._builder.call(hint, [place, WORD(0), WORD(2), WORD(1)])
 
     def _stored(self, index: Value | int, width: int) -> Value:
         pointer = self._builder.bitcast(self._at(index), ir.VectorType(self._element, width).as_pointer())

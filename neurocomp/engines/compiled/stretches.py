@@ -39,6 +39,7 @@ class Executable:
         except IndexError:
             space = Workspace(self._lanes, self._cell_count, np.float32 if self._style.narrow_cells else np.float64)
             space.frame[Frame.ACCUMULATOR_COUNT] = self.lowering.accumulator_count
+            space.frame[Frame.ROW_BYTES], space.frame[Frame.WIDEST_TABLE] = self.lowering.widest_table
         space.open(page, tables)
         space.cells[MOST_LANES : MOST_LANES + len(sources)] = sources
         sums, hopes = np.empty((-(-(stop - start) // STRETCH), self.lowering.accumulator_count)), self._hopes

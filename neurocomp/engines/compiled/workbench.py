@@ -43,7 +43,12 @@ class Frame(IntEnum):
     STOP = 10
     DASHED = 11
     """The number of the first kernel whose hope was in vain, or -1."""
-    TABLES = 12
+    WIDEST_TABLE = 12
+    """The number of the table that `lookahead` fetches."""
+    ROW_BYTES = 13
+    FETCHED = 14
+    FETCH_END = 15
+    TABLES = 16
     """From here on, the addresses of the tables that are read and written."""
 
 

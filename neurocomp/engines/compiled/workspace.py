@@ -13,13 +13,13 @@ from neurocomp.engines.compiled.native import Native
 from neurocomp.engines.compiled.workbench import Frame
 from neurocomp.engines.job import Page
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 class Workspace:
     def __init__(self, lanes: int, cell_count: int, cell_type: DTypeLike = np.float64) -> None:
-        spare = np.zeros(cell_count + _CACHE_LINE, cell_type)
-        skipped = -address(spare) % _CACHE_LINE // spare.itemsize
+        spare = np.zeros(cell_count + CACHE_LINE, cell_type)
+        skipped = -address(spare) % CACHE_LINE // spare.itemsize
         self.cells = spare[skipped : skipped + cell_count]
         self._cells_address = address(self.cells)
         self.frame = array("q", [0] * Frame.TABLES)
