@@ -22,6 +22,15 @@ def test_stepping_shows_tokens_waiting_in_mailboxes():
     assert (engine.step(), engine.done, engine.tick) == ([], True, 2)
 
 
+def test_stepping_shows_who_waits_for_a_unit():
+    circuit = nc.parse("input x[3] = 2\nparam w[3] = 5\noutput y = w * x")
+    engine = nc.Emulator(circuit, nc.Machine(multiplier={"units": 1}), cycles="forward").start()
+    products = [(0, automaton) for automaton in circuit.wires["y"].automata.tolist()]
+    for fired in (1, 2, 3):
+        engine.step()
+        assert engine.waiting_for_units == products[fired:]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_stepping_by_hand_gives_the_events_of_a_whole_run(seed):
     emulator, page = nc.Emulator(random_circuit(seed), random_machine(seed), cycles="backward"), random_page(seed, 3)
