@@ -70,6 +70,45 @@ def test_when_one_stretch_alone_has_a_product_out_of_range():
     assert_engines_agree(circuit, {"x": x}, {"format": "q4.4"}, cycles="backward")
 
 
+DENSE = nc.parse("input x[16]\ntarget t[24]\nparam w[24, 16] = 0\noutput y = w @ x\nloss E = t @ y")
+
+
+@pytest.mark.parametrize("machine", [{}, {"rounding": "floor"}, {"fan_in": 4}], ids=str)
+@pytest.mark.parametrize(
+    ("x", "w", "t", "overflows"),
+    [(2.8125, 2.8125, 2.8125, 0), (4.5, 2, 0, 1), (2, -4.5, 0, 1), (2, 0, 4.5, 1), (-2.875, -2.875, 0, 1)],
+)
+def test_a_dense_layer_counts_the_one_product_that_is_out_of_range(x, w, t, overflows, machine):
+    """q4.4 ends just below 8, whose square root lies between the neighbours 2.8125 and 2.875."""
+    values = {"x": np.zeros((520, 16)), "t": np.zeros((520, 24)), "w": np.zeros((24, 16))}
+    values["x"][515, 3], values["w"][5, 3], values["t"][515, 7] = x, w, t
+    # A second product brings the sum back into range, so that only a check of the first can see it.
+    values["x"][515, 2], values["w"][5, 2] = 1, -2 * np.sign(x * w)
+    emulator = nc.Emulator(DENSE, {"format": "q4.4", **machine}, cycles="backward", engine="compiled")
+    result = emulator.run(values)
+    assert result.overflows == overflows
+    assert result.outputs["y"][515, 5] == pytest.approx(np.clip(x * w, -8, 8) - 2 * np.sign(x * w), abs=1 / 16)
+    assert result.gradient["w"][7, 3] == pytest.approx(np.clip(x * t, -8, 8), abs=1 / 16)
+
+
+def test_each_neuron_of_a_dense_layer_can_overflow_by_a_large_weight():
+    for neuron in range(24):
+        w = np.zeros((24, 16))
+        w[neuron, neuron % 16], w[neuron, neuron % 16 - 1] = 4.5, -1
+        # A new emulator each time, since one that has met an overflow stops hoping.
+        emulator = nc.Emulator(DENSE, {"format": "q4.4"}, cycles="backward", engine="compiled")
+        assert emulator.run({"x": np.full((1, 16), 2), "t": np.zeros((1, 24)), "w": w}).overflows == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_on_a_dense_layer_with_a_few_large_factors(seed):
+    rng = np.random.default_rng(seed)
+    values = {"x": rng.normal(0, 0.3, (3, 16)), "t": rng.normal(0, 0.3, (3, 24)), "w": rng.normal(0, 0.3, (24, 16))}
+    for value in values.values():
+        value.flat[rng.choice(value.size, 6)] = rng.uniform(-1, 1, 6) * rng.choice([2.8, 6])
+    assert_engines_agree(DENSE, values, {"format": "q4.8", "fan_in": (None, 3)[seed % 2]})
+
+
 @pytest.mark.parametrize("poison", [np.nan, np.inf, 1e300])
 @pytest.mark.parametrize("number_format", ["float64", "float16", "q8.8"])
 @pytest.mark.parametrize("source", ["x", "w", "unused"])

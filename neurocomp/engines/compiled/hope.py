@@ -30,7 +30,8 @@ class Hopes(IntEnum):
 class Hope:
     """Adding a large bias to a value rounds it, and leaves its code in the float's low bits if it is in range."""
 
-    def __init__(self, code: Code, fixed: FixedFormat, width: int) -> None:
+    def __init__(self, code: Code, fixed: FixedFormat, width: int, *, small_factors: bool) -> None:
+        self._checks_products = not small_factors
         self.format, self._ops = fixed, LaneOperations(code.builder, min(width, register_lanes()))
         self.bias = ROUNDER * fixed.step - fixed.lowest
         self.bias_code = int(np.float64(self.bias).view(np.int64))
@@ -48,7 +49,8 @@ class Hope:
             biased = a.intrinsic("fmuladd", b, a.like(self.bias))
         else:
             biased = a.intrinsic("fmuladd", b, a.like((step - 1) * step / 2)) + self.bias
-        self.expect_near(biased.cast("bitcast", LONG))
+        if self._checks_products:
+            self.expect_near(biased.cast("bitcast", LONG))
         return biased
 
     def expect_near(self, bits: Value) -> None:

@@ -25,6 +25,11 @@ from neurocomp.engines.job import TURNS
 
 @dataclass(frozen=True)
 class Kernel(ABC):
+    @property
+    def is_dense(self) -> bool:
+        """Whether it uses an operand in several products."""
+        return False
+
     def width(self, style: Style) -> int:
         """The lanes in one vector: enough to keep the processor busy, few enough to stay in its registers."""
         return 4 * register_lanes()
@@ -117,6 +122,10 @@ class Sum(Kernel):
     forms: tuple[int, ...]
     group: int = 1
 
+    @property
+    def is_dense(self) -> bool:
+        return self.group > 1
+
     def width(self, style: Style) -> int:
         registers = 8 if self.group == 1 else 2 * register_lanes()
         return min(registers // self.group, 8) * register_lanes() * (2 if style.narrow_cells and self.group > 1 else 1)
@@ -183,6 +192,10 @@ class Accumulate(Kernel):
     terms: int = 0
     height: int = 1
     length: int = 1
+
+    @property
+    def is_dense(self) -> bool:
+        return self.terms > 0 and self.height > 1
 
     def width(self, style: Style) -> int:
         return TURNS

@@ -10,10 +10,12 @@ from neurocomp.circuit.circuit import joined
 from neurocomp.circuit.graph import Kind
 from neurocomp.engines.compiled.accumulation import Accumulation
 from neurocomp.engines.compiled.dataflow import Dataflow
+from neurocomp.engines.compiled.hope import Hopes
 from neurocomp.engines.compiled.kernels import Convert
 from neurocomp.engines.compiled.native import register_lanes
 from neurocomp.engines.compiled.program import NUMBER, READS, WRITES, Instructions, Listing
 from neurocomp.engines.compiled.selection import Sums, elementwise, elementwise_instructions, group_dense_layers
+from neurocomp.engines.compiled.small_factors import dense_weights, square_instructions
 from neurocomp.engines.compiled.transfers import Load, Store
 from neurocomp.engines.compiled.workbench import MOST_LANES
 from neurocomp.engines.compiled.workspace import as_table
@@ -57,10 +59,14 @@ class Lowering:
         accumulation = Accumulation(flow, summed, self.shared, merge=merge)
         self.accumulators, self.accumulator_count = accumulation.accumulators, (accumulation.count // TURNS + 1) * TURNS
         """The last accumulator is the tally's."""
-        batches = [*self._loads(), *self._computations(), *accumulation.instructions]
+        sums = self._sums()
+        batches = [*self._loads(), *self._elementwise(), *map(Sums.instructions, sums), *accumulation.instructions]
         if not observing:
             batches += self._closing_instructions()
-        self.listing = Listing(batches)
+        squares = square_instructions(batches, self.shared) if Hopes.highest(task.machine.number_format) else None
+        self.dense_weights = dense_weights(sums, self._source_ranks) if squares else None
+        """Their places among the sources, if the first kernel checks the other factors of the dense layers."""
+        self.listing = Listing([squares, *batches] if squares else batches)
         self.shared_sources = self.shared[flow.sources]
 
     @cached_property
@@ -103,16 +109,16 @@ class Lowering:
         words = ((NUMBER, 0), (NUMBER, self._source_ranks[steady]), (NUMBER, 0), (WRITES, steady), (NUMBER, steady))
         yield Instructions.table(Load(), steady, *words)
 
-    def _computations(self) -> Iterator[Instructions]:
+    def _elementwise(self) -> Iterator[Instructions]:
+        for work in elementwise(self.flow):
+            yield from (batch for batch, _ in elementwise_instructions(work, self.shared[work.operands]))
+
+    def _sums(self) -> list[Sums]:
         flow, shared = self.flow, self.shared
-        for work in elementwise(flow):
-            yield from (batch for batch, _ in elementwise_instructions(work, shared[work.operands]))
         summators = flow.standing(Kind.SUMMATOR)
         terms = flow.tree_terms(summators)
         sums = Sums.of(summators, terms, shared[terms.first], shared[terms.second])
-        yield from (
-            each.instructions() for each in group_dense_layers(sums, flow.graph.bank_numbers, self._source_ranks)
-        )
+        return list(group_dense_layers(sums, flow.graph.bank_numbers, self._source_ranks))
 
     def _closing_instructions(self) -> list[Instructions]:
         flow, task = self.flow, self.task

@@ -42,13 +42,16 @@ class Executable:
             space.frame[Frame.ROW_BYTES], space.frame[Frame.WIDEST_TABLE] = self.lowering.widest_table
         space.open(page, tables)
         space.cells[MOST_LANES : MOST_LANES + len(sources)] = sources
-        sums, hopes = np.empty((-(-(stop - start) // STRETCH), self.lowering.accumulator_count)), self._hopes
+        sums = np.empty((-(-(stop - start) // STRETCH), self.lowering.accumulator_count))
+        hopes = self._hopes
+        if self._expects_small_factors(hopes) and not self._has_small_weights(sources):
+            hopes = _lowered(hopes, 0)
         self._run(space, hopes, sums, start, stop)
         if any(hopes) and len(dashed := np.flatnonzero(~np.isfinite(sums[:, -1]))):
             for stretch in dashed.tolist():
                 first = start + stretch * STRETCH
                 while (culprit := self._run(space, hopes, sums[stretch], first, min(first + STRETCH, stop))) >= 0:
-                    hopes = (*hopes[:culprit], Hopes(hopes[culprit] - 1), *hopes[culprit + 1 :])
+                    hopes = _lowered(hopes, culprit)
             if 8 * len(dashed) > len(sums):
                 self._hopes = hopes
         self._idle.append(space)
@@ -57,12 +60,25 @@ class Executable:
     def add_up(self, totals: Floats, sums: Floats) -> None:
         self._adder(address(totals), address(sums), len(totals), len(sums))
 
+    def _expects_small_factors(self, hopes: tuple[Hopes, ...]) -> bool:
+        return self.lowering.dense_weights is not None and hopes[0] == Hopes.EVERYTHING
+
+    def _has_small_weights(self, sources: Floats) -> bool:
+        return not self._style.format.exceeds(np.square(sources[self.lowering.dense_weights]).max(initial=0))
+
     def _run(self, space: Workspace, hopes: tuple[Hopes, ...], sums: Floats, start: int, stop: int) -> int:
         """Returns the number of the first kernel that hoped in vain, or -1."""
         if hopes not in self._kernels:
-            kernels = zip(self.lowering.listing.kernels, hopes, strict=True)
-            addresses = [address_of(kernel, replace(self._style, hopes=each)) for (kernel, _), each in kernels]
+            small = self._expects_small_factors(hopes)
+            addresses = [
+                address_of(kernel, replace(self._style, hopes=each, small_factors=small and kernel.is_dense))
+                for (kernel, _), each in zip(self.lowering.listing.kernels, hopes, strict=True)
+            ]
             self._kernels[hopes] = np.array(addresses, np.int64)
         space.frame[Frame.ACCUMULATORS], space.frame[Frame.DASHED] = address(sums), -1
         space.run(self._driver, self._kernels[hopes], self._words, start, stop)
         return space.frame[Frame.DASHED]
+
+
+def _lowered(hopes: tuple[Hopes, ...], kernel: int) -> tuple[Hopes, ...]:
+    return (*hopes[:kernel], Hopes(hopes[kernel] - 1), *hopes[kernel + 1 :])

@@ -62,6 +62,8 @@ class Style:
     observing: bool = False
     """Each value's mishaps are stored with it."""
     hopes: Hopes = Hopes.NOTHING
+    small_factors: bool = False
+    """Products need no check, since their factors get one."""
     packed: bool = False
     """Lanes hold neighbouring automata of one row, and each instruction says how many."""
     seed_offset: int = 0
@@ -81,7 +83,7 @@ class Workbench:
         self.hope = None
         if style.hopes:
             assert isinstance(style.format, FixedFormat)
-            self.hope = Hope(code, style.format, self.width)
+            self.hope = Hope(code, style.format, self.width, small_factors=style.small_factors)
             if style.hopes == Hopes.EVERYTHING:
                 self.arithmetic = HopefulArithmetic(self.hope, self.ops)
 
